@@ -1,0 +1,219 @@
+//! Decides what runs the next instructions: installed code, code that is already loaded, code that is
+//! worth compiling, or the interpreter. Counts decide, never time, so a run compiles the same units again.
+
+mod entry;
+mod guard;
+mod installed;
+mod layout;
+mod translator;
+mod unit;
+
+pub use installed::Installed;
+pub use unit::{Tier, Unit};
+
+use cellrig_jit::{Arena, Blob, Cache};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::{
+    rc::Rc,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use crate::{Error, Image, Spu, fuzz::Census, interpreter::Core, local_store::LocalStore, semantics::Single};
+use {entry::Exit, installed::Compiled, layout::Layout, unit::Guards};
+
+/// Instructions interpreted from one address before it is compiled. Each time that is done raises the bar
+/// by as much again, so a program that keeps rewriting itself does not keep LLVM busy.
+const HOT: u64 = 100_000;
+/// Under [`Policy::Always`], how many versions of the code at one address are compiled at first sight.
+const EAGER_VERSIONS: u64 = 16;
+/// A guard is given up once it has failed this often with fewer than `GUARD_SPACING` cycles between.
+const GUARD_FAILURES: u32 = 32;
+const GUARD_SPACING: u64 = 4000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Policy {
+    Interpret,
+    /// Interprets, and compiles what is hot at the optimized tier.
+    Tiered,
+    /// Compiles code when it first runs.
+    Always(Tier),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub struct Statistics {
+    pub instructions: u64,
+    pub interpreted_instructions: u64,
+    pub compiled_guest_bytes: u64,
+    pub host_bytes: u64,
+    pub units_compiled: u64,
+    /// Those that came from the cache.
+    pub units_loaded: u64,
+    pub compile_time: Duration,
+}
+
+/// What has happened at one address, on any SPU.
+#[derive(Default)]
+struct Site {
+    heat: u64,
+    versions: u64,
+    guards: Guards,
+    guard_failures: u32,
+    last_guard_failure: u64,
+}
+
+pub struct Recompiler {
+    cache: Arc<Cache>,
+    policy: Policy,
+    arena: Arena,
+    /// By each entry and the word there.
+    loaded: FxHashMap<(u32, u32), Vec<Rc<Compiled>>>,
+    sites: FxHashMap<u32, Site>,
+    statistics: Statistics,
+    pub census: Option<Census>,
+}
+
+impl Recompiler {
+    pub fn new(cache: Arc<Cache>, policy: Policy) -> Self {
+        let (loaded, sites, statistics) = Default::default();
+        Self { cache, policy, arena: Arena::default(), loaded, sites, statistics, census: None }
+    }
+
+    /// Runs to a slice point or a pause: the next one, or a later one that the budget allows.
+    pub fn run(&mut self, core: &mut Core) -> Result<(), Error> {
+        while !std::mem::take(&mut core.spu.midway) && self.policy != Policy::Interpret {
+            if core.spu.store.suspect {
+                core.spu.installed.review(&mut core.spu.store);
+            }
+            match entry::enter(core) {
+                Some(Exit::SlicePoint) => return Ok(()),
+                Some(Exit::Onward) => {}
+                Some(Exit::Midway) => break,
+                Some(Exit::Guard) => {
+                    self.note_failed_guard(core.now(), core.spu);
+                    break;
+                }
+                None if self.provide(core.spu)? => {}
+                None => {
+                    let (pc, count) = (core.spu.context.pc, self.interpret(core));
+                    self.sites.entry(pc).or_default().heat += count;
+                    return Ok(());
+                }
+            }
+        }
+        self.interpret(core);
+        Ok(())
+    }
+
+    /// Compiles what can be reached from an image's entry at the baseline tier, and digests the code.
+    pub fn precompile(&mut self, image: &Image, digest: &mut blake3::Hasher) -> Result<(), Error> {
+        let mut store = LocalStore::private().map_err(Error::host("a local store"))?;
+        store.load(image);
+        let (mut seen, mut queue) = (FxHashSet::default(), vec![image.entry()]);
+        while let Some(pc) = queue.pop() {
+            let Some(unit) = seen.insert(pc).then(|| Unit::around(&store, pc)).flatten() else { continue };
+            seen.extend(unit.instructions().map(|(at, _)| at));
+            queue.extend(unit.successors().filter(|at| !seen.contains(at)));
+            digest.update(self.obtain(&unit)?.digest().as_bytes());
+        }
+        Ok(())
+    }
+
+    pub fn statistics(&self) -> Statistics {
+        self.statistics.clone()
+    }
+
+    fn interpret(&mut self, core: &mut Core) -> u64 {
+        let (budget, stalled) = (core.spu.context.budget, core.stalled);
+        match &mut self.census {
+            None => core.interpret(),
+            Some(census) => loop {
+                census.count(core.spu.context.pc, core.word());
+                if !core.step() {
+                    break;
+                }
+            },
+        }
+        let count = (budget - core.spu.context.budget) as u64 - (core.stalled - stalled);
+        self.statistics.interpreted_instructions += count;
+        count
+    }
+
+    /// Installs code for the SPU's pc, if there is some or it is time to make some.
+    fn provide(&mut self, spu: &mut Spu) -> Result<bool, Error> {
+        let pc = spu.context.pc;
+        let candidates = self.loaded.get(&(pc, spu.store.word(pc))).into_iter().flatten();
+        let compiled = match candidates.rev().find(|compiled| compiled.is_valid_in(&spu.store)) {
+            Some(compiled) => Some(compiled.clone()),
+            None => self.compile(&spu.store, pc)?,
+        };
+        Ok(compiled.map(|compiled| spu.installed.install(&compiled, &mut spu.store)).is_some())
+    }
+
+    fn compile(&mut self, store: &LocalStore, pc: u32) -> Result<Option<Rc<Compiled>>, Error> {
+        let (heat, versions) = self.sites.get(&pc).map_or((0, 0), |site| (site.heat, site.versions));
+        let eager = self.policy != Policy::Tiered;
+        if heat < HOT * (versions + 1) && !(eager && versions < EAGER_VERSIONS) {
+            return Ok(None);
+        }
+        let unit = match self.policy {
+            Policy::Always(Tier::Baseline) => Unit::around(store, pc),
+            _ => Unit::reached_from(store, pc, |returned| eager || self.sites.contains_key(&returned)),
+        };
+        let site = self.sites.entry(pc).or_default();
+        (site.heat, site.versions) = (0, versions + 1);
+        let Some(mut unit) = unit else { return Ok(None) };
+        let layout = Layout::of(&unit);
+        if !layout.entries.contains(&pc) {
+            // The middle of a baseline block: the interpreter takes it from here to the next entry.
+            site.versions = EAGER_VERSIONS;
+            return Ok(None);
+        }
+        if unit.tier == Tier::Optimized {
+            let arithmetic = unit.instructions().filter(|&(_, word)| Single::of(word).is_some());
+            let lessons = arithmetic.filter_map(|(at, _)| Some(self.sites.get(&at)?.guards));
+            unit.guards = lessons.max().unwrap_or_default();
+        }
+        let blob = self.obtain(&unit)?;
+        let compiled = Rc::new(Compiled::new(unit, &layout, self.arena.load(blob, entry::import)?));
+        for &entry in &compiled.entries {
+            self.loaded.entry((entry, store.word(entry))).or_default().push(compiled.clone());
+        }
+        Ok(Some(compiled))
+    }
+
+    fn obtain(&mut self, unit: &Unit) -> Result<Blob, Error> {
+        let start = Instant::now();
+        let (blob, fresh) = self.cache.obtain(unit)?;
+        let statistics = &mut self.statistics;
+        if fresh {
+            statistics.units_compiled += 1;
+            statistics.compile_time += start.elapsed();
+        } else {
+            statistics.units_loaded += 1;
+        }
+        statistics.compiled_guest_bytes += 4 * unit.instructions().count() as u64;
+        statistics.host_bytes += blob.size() as u64;
+        Ok(blob)
+    }
+
+    /// Scalar code leaves rubbish in its unused lanes, and is better off without guards.
+    fn note_failed_guard(&mut self, now: u64, spu: &mut Spu) {
+        let pc = spu.context.pc;
+        let site = self.sites.entry(pc).or_default();
+        let soon = now.abs_diff(std::mem::replace(&mut site.last_guard_failure, now)) < GUARD_SPACING;
+        site.guard_failures = if soon { site.guard_failures + 1 } else { site.guard_failures.saturating_sub(1) };
+        if site.guard_failures < GUARD_FAILURES {
+            return;
+        }
+        site.guard_failures = 0;
+        for compiled in spu.installed.units().iter().filter(|compiled| compiled.covers(pc)) {
+            let (guards, layout) = (compiled.unit.guards, Layout::of(&compiled.unit));
+            if guards.apply(&layout, pc) {
+                site.guards = site.guards.max(guards.weakened(&layout, pc));
+                compiled.retired.set(true);
+                spu.store.suspect = true;
+            }
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! One SPU's turn: interrupts, idle loops and pauses, around whichever engine runs its instructions.
+
+use crate::{
+    Error, Event, FaultKind,
+    idle::Verdict,
+    interpreter::{Core, Pause},
+    recompiler::Recompiler,
+    spu::Activity,
+};
+
+// Bits of the status register.
+const STOPPED_BY_STOP: u32 = 0x2;
+const STOPPED_BY_HALT: u32 = 0x4;
+const INVALID_INSTRUCTION: u32 = 0x20;
+const INVALID_CHANNEL: u32 = 0x40;
+
+/// A delay loop sleeps for this share of the time that it has lasted, which bounds its overshoot.
+const DELAY_SHARE: u64 = 8;
+const SHORTEST_DELAY: u64 = 40;
+
+impl Core<'_> {
+    /// Runs until the first slice point at or after `end`, or until the SPU waits or has an event.
+    pub fn take_turn(&mut self, end: u64, recompiler: &mut Recompiler) -> Result<Option<Event>, Error> {
+        self.spu.store.suspect |= self.spu.store.is_shared();
+        self.spu.activity = loop {
+            if self.now() >= end {
+                self.spu.patience.spent_turn();
+                break Activity::Ahead;
+            }
+            self.take_interrupt();
+            let alarm = self.spu.io.events.alarm().filter(|_| self.spu.io.interrupts_enabled);
+            self.set_deadline(alarm.map_or(end, |alarm| alarm.min(end)));
+            if self.spu.patience.is_exhausted() {
+                match self.watch_loop() {
+                    Verdict::Busy => {}
+                    Verdict::Polling => break Activity::Polling,
+                    Verdict::Delaying(so_far) => {
+                        self.stall((so_far / DELAY_SHARE).max(SHORTEST_DELAY).min(self.spu.context.budget as u64));
+                        continue;
+                    }
+                }
+            }
+            while self.pause.is_none() && self.spu.context.budget > 0 {
+                recompiler.run(self)?;
+            }
+            self.spu.midway |= self.pause.is_some();
+            match self.pause.take() {
+                None | Some(Pause::Reconsider | Pause::Restless) => {}
+                Some(Pause::Blocked) => break Activity::Blocked,
+                Some(Pause::Event(event)) => {
+                    self.spu.activity = activity_after(event);
+                    return Ok(Some(event));
+                }
+            }
+        };
+        Ok(None)
+    }
+
+    fn take_interrupt(&mut self) {
+        if self.notice_events().signalled && std::mem::take(&mut self.spu.io.interrupts_enabled) {
+            self.spu.io.srr0 = std::mem::take(&mut self.spu.context.pc);
+            self.spu.midway = false;
+        }
+    }
+}
+
+fn activity_after(event: Event) -> Activity {
+    match event {
+        Event::InterruptMail => Activity::Ready,
+        Event::Stopped(code) => Activity::Stopped(u32::from(code) << 16 | STOPPED_BY_STOP),
+        Event::Fault(fault) => Activity::Stopped(match fault.kind {
+            FaultKind::Halt => STOPPED_BY_HALT,
+            FaultKind::Instruction => INVALID_INSTRUCTION,
+            FaultKind::Channel { .. } => INVALID_CHANNEL,
+            _ => 0,
+        }),
+    }
+}

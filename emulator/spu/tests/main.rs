@@ -1,0 +1,7 @@
+mod channels;
+mod code;
+mod floats;
+mod idle;
+mod mfc;
+mod support;
+mod text;
