@@ -93,7 +93,7 @@ impl Core<'_> {
             Channel::StallStatus => (io.mfc.stall_status != 0).into(),
             Channel::AtomicStatus => io.mfc.atomic_status.is_some().into(),
             Channel::Outbox => io.mailboxes.outbound.is_none().into(),
-            Channel::Inbox => io.mailboxes.inbound.len() as u32,
+            Channel::Inbox => io.mailboxes.unread() as u32,
             Channel::InterruptOutbox => io.mailboxes.interrupt.is_none().into(),
             _ => 1,
         }
@@ -121,7 +121,7 @@ impl Core<'_> {
             Channel::TagStatus => io.mfc.tag_status.take(),
             Channel::StallStatus => Some(std::mem::take(&mut io.mfc.stall_status)).filter(|&tags| tags != 0),
             Channel::AtomicStatus => io.mfc.atomic_status.take(),
-            Channel::Inbox => io.mailboxes.inbound.pop_front(),
+            Channel::Inbox => io.mailboxes.read(),
             _ => return Err(invalid),
         })
     }

@@ -6,12 +6,11 @@
 use crate::{
     Register, Word,
     interpreter::{Core, Pause},
-    isa::Op,
 };
 
 /// The most instructions that one look at a loop takes.
 const LONGEST_WATCH: u32 = 400;
-const POLLS_BEFORE_WATCHING: std::ops::RangeInclusive<u32> = 8..=1024;
+const POLLS_BEFORE_WATCHING: std::ops::RangeInclusive<u32> = 8..=4096;
 /// A loop may poll local store, which goes unseen, so a whole turn counts as this many polls.
 const POLLS_PER_TURN: u32 = 64;
 
@@ -67,8 +66,8 @@ struct Counters {
 
 impl Counters {
     fn observe(&mut self, word: Word) {
-        if word.op() == Some(Op::ai) && word.rt() == word.ra() {
-            self.counted |= word.rt().bit();
+        if let Some(counter) = word.counts() {
+            self.counted |= counter.bit();
         } else {
             self.used = word.reads().chain(word.writes()).fold(self.used, |used, register| used | register.bit());
         }
@@ -115,10 +114,10 @@ impl Core<'_> {
         verdict
     }
 
-    /// Brent's cycle search: the state to return to is renewed after 1, 2, 4... visits to the pc.
+    /// Brent's cycle search: the state to return to is renewed after 1, 2 and 4 visits to the pc.
     fn comes_back_unchanged(&mut self) -> bool {
         let (anchor, mut left) = (self.spu.context.pc, LONGEST_WATCH);
-        for visits in [1, 2, 4, 8] {
+        for visits in [1, 2, 4] {
             let (registers, latches, io) = (self.spu.context.registers, self.spu.context.latches, self.spu.io.clone());
             let mut counters = Counters::default();
             for _ in 0..visits {

@@ -20,6 +20,7 @@ mod recompiler;
 mod registers;
 mod semantics;
 mod spu;
+mod stream;
 mod turn;
 
 pub use cellrig_jit::Error;

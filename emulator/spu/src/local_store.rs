@@ -6,14 +6,18 @@
 use cellrig_memory::{Access, AccessError, Memory};
 use std::{ops::Range, ptr::NonNull, sync::Arc};
 
-use crate::Image;
+use crate::{
+    Image,
+    stream::{Streams, copy},
+};
 
 pub const SIZE: u32 = 0x4_0000;
 /// Wraps an instruction address.
 pub const ADDRESS_MASK: u32 = SIZE - 4;
 /// Wraps and aligns a quadword's address.
 pub const QUADWORD_MASK: u32 = SIZE - 16;
-const QUADWORDS: usize = SIZE as usize / 16;
+/// One for each quadword, and some to spare because compiled code reads eight at a time.
+const MARKS: usize = SIZE as usize / 16 + 8;
 
 type Bytes = [u8; SIZE as usize];
 
@@ -26,9 +30,10 @@ pub struct LocalStore {
     bytes: NonNull<Bytes>,
     backing: Backing,
     /// Nonzero for each quadword, in host order, that installed code was compiled from.
-    compiled: Box<[u8; QUADWORDS]>,
+    compiled: Box<[u8; MARKS]>,
     /// Such a quadword may have changed since the installed code was last checked.
     pub(crate) suspect: bool,
+    pub(crate) streams: Streams,
 }
 
 impl LocalStore {
@@ -45,7 +50,7 @@ impl LocalStore {
 
     fn at(bytes: *mut u8, backing: Backing) -> Self {
         let bytes = NonNull::new(bytes.cast()).expect("a mapping is never null");
-        Self { bytes, backing, compiled: Box::new([0; QUADWORDS]), suspect: false }
+        Self { bytes, backing, compiled: Box::new([0; MARKS]), suspect: false, streams: Streams::default() }
     }
 
     /// Whether the PPU can write it unnoticed.
@@ -92,7 +97,7 @@ impl LocalStore {
     /// Reads bytes, last first.
     pub(crate) fn read_mirrored(&self, address: u32, bytes: &mut [u8]) {
         for (here, there) in pieces(address, bytes.len()) {
-            bytes[there].copy_from_slice(&self.mirror()[here]);
+            copy(&self.mirror()[here], &mut bytes[there], self.streams.got);
         }
     }
 
@@ -100,7 +105,8 @@ impl LocalStore {
         for (here, there) in pieces(address, bytes.len()) {
             let marks = &self.compiled[here.start / 16..here.end.div_ceil(16)];
             self.suspect |= marks.iter().fold(0, |any, mark| any | mark) != 0;
-            self.mirror_mut()[here].copy_from_slice(&bytes[there]);
+            let other = self.streams.put;
+            copy(&bytes[there], &mut self.mirror_mut()[here], other);
         }
     }
 

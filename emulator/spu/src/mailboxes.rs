@@ -1,32 +1,41 @@
 //! Mailboxes and signal registers: the channels whose other end is outside the SPU.
 
-use std::collections::VecDeque;
-
 use crate::{Spu, events};
 
 pub const INBOX_DEPTH: usize = 4;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Mailboxes {
-    pub inbound: VecDeque<u32>,
+    /// Oldest first.
+    inbound: [Option<u32>; INBOX_DEPTH],
     pub outbound: Option<u32>,
     pub interrupt: Option<u32>,
     pub signals: [Option<u32>; 2],
 }
 
+impl Mailboxes {
+    pub fn unread(&self) -> usize {
+        self.inbound.iter().flatten().count()
+    }
+
+    pub fn read(&mut self) -> Option<u32> {
+        self.inbound.rotate_left(1);
+        self.inbound[INBOX_DEPTH - 1].take()
+    }
+}
+
 impl Spu {
     /// Writing a full mailbox replaces its newest entry.
     pub fn send_mail(&mut self, value: u32) {
-        let inbound = &mut self.io.mailboxes.inbound;
-        if inbound.is_empty() {
+        let unread = self.io.mailboxes.unread();
+        if unread == 0 {
             self.io.events.raise(events::INBOUND_MAIL);
         }
-        inbound.truncate(INBOX_DEPTH - 1);
-        inbound.push_back(value);
+        self.io.mailboxes.inbound[unread.min(INBOX_DEPTH - 1)] = Some(value);
     }
 
     pub fn has_unread_mail(&self) -> bool {
-        !self.io.mailboxes.inbound.is_empty()
+        self.io.mailboxes.unread() > 0
     }
 
     pub fn take_mail(&mut self) -> Option<u32> {

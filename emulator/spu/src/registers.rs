@@ -73,7 +73,7 @@ impl Spu {
             MAILBOX_STATUS => u32::from_be_bytes([
                 0,
                 mailboxes.interrupt.is_some().into(),
-                (INBOX_DEPTH - mailboxes.inbound.len()) as u8,
+                (INBOX_DEPTH - mailboxes.unread()) as u8,
                 mailboxes.outbound.is_some().into(),
             ]),
             RUN_CONTROL => self.is_running().into(),

@@ -83,6 +83,16 @@ impl Backend for Native {
 
     #[inline(always)]
     fn lookup(self, table: [u8; 16], indices: [u8; 16]) -> [u8; 16] {
+        #[cfg(target_arch = "x86_64")]
+        if is_x86_feature_detected!("ssse3") {
+            use std::{arch::x86_64::__m128i, mem::transmute};
+            // SAFETY: the processor has the instruction, and sixteen bytes are a vector.
+            return unsafe {
+                let [mut table, indices] = transmute::<[[u8; 16]; 2], [__m128i; 2]>([table, indices]);
+                std::arch::asm!("pshufb {}, {}", inout(xmm_reg) table, in(xmm_reg) indices, options(pure, nomem, nostack));
+                transmute::<__m128i, [u8; 16]>(table)
+            };
+        }
         indices.map(|index| if index < 0x80 { table[usize::from(index & 15)] } else { 0 })
     }
 

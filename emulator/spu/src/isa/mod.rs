@@ -65,7 +65,7 @@ static DECODER: [Option<Op>; 2048] = {
 pub struct Word(pub u32);
 
 /// A general register, or [`Register::FPSCR`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Register(u8);
 
 impl Register {
@@ -83,6 +83,10 @@ impl Register {
 
     pub fn all() -> impl Iterator<Item = Self> {
         (0..Self::COUNT as u8).map(Self)
+    }
+
+    pub fn among(set: u128) -> impl Iterator<Item = Self> {
+        Self::all().filter(move |register| set & register.bit() != 0)
     }
 
     pub fn index(self) -> usize {
@@ -165,6 +169,16 @@ impl Word {
     /// The address that the 16-bit field names, counted from `base`.
     pub fn address(self, base: u32) -> u32 {
         (base + u32::from(self.i16()) * 4) & ADDRESS_MASK
+    }
+
+    /// For a load or a store at a constant distance from `ra`, that distance.
+    pub fn displacement(self) -> Option<i32> {
+        self.operands().any(|operand| operand.kind == Kind::Offset { unit: 16 }).then(|| self.i10() * 16)
+    }
+
+    /// The register that this adds a constant to, if that is all it does.
+    pub fn counts(self) -> Option<Register> {
+        (self.op() == Some(Op::ai) && self.rt() == self.ra()).then(|| self.rt())
     }
 
     pub fn switches_interrupts(self) -> bool {

@@ -23,7 +23,7 @@ pub enum Exit {
     Onward,
     /// The interpreter has to run the next instruction.
     Midway,
-    /// The same, because a float operand failed its check.
+    /// The same, because a float operand or a shuffle control failed its check.
     Guard,
 }
 

@@ -14,7 +14,7 @@ use super::{entry::Exit, translator::Translator, unit::Guards};
 use crate::{
     Register, Word,
     isa::Op,
-    semantics::{Bytes, Machine, Single, Words},
+    semantics::{Machine, Single, Words},
 };
 
 const TAME_POWER: u32 = 40;
@@ -31,14 +31,16 @@ pub struct Known<'c> {
     below: Option<u32>,
     /// None is a negative zero.
     is_result: bool,
-    /// They were shuffled out of this value by this control.
-    shuffled: Option<(Words<Ir<'c>>, Bytes<Ir<'c>>)>,
+    /// Each is zero or one of these.
+    shuffled: Option<Words<Ir<'c>>>,
 }
 
 impl<'c> Translator<'_, 'c> {
     /// Translates `word` if it is arithmetic that gets a guard.
     pub fn guarded(&mut self, word: Word) -> bool {
-        let Some(single) = Single::of(word).filter(|_| self.guards.apply(self.layout, self.pc)) else { return false };
+        let Some(single) = Single::of(word).filter(|_| self.unit.guards.apply(self.layout, self.pc)) else {
+            return false;
+        };
         if self.unchecked(single).next().is_some() {
             self.check_ahead();
         }
@@ -63,14 +65,11 @@ impl<'c> Translator<'_, 'c> {
 
     /// What will be known of the register that `word`, which is no arithmetic, is about to write.
     pub fn known_of_result(&mut self, word: Word) -> Known<'c> {
-        let steady =
-            |register: Register| self.layout.loop_at(self.pc).is_some_and(|it| it.written & register.bit() == 0);
+        let through = self.unit.guards == Guards::ThroughShuffles && word.ra() == word.rb();
         match word.op() {
             Some(Op::ori) if word.i10() == 0 => self.known(word.ra()),
-            Some(Op::shufb)
-                if self.guards == Guards::ThroughShuffles && word.ra() == word.rb() && steady(word.rt()) =>
-            {
-                Known { shuffled: Some((self.read(word.ra()), self.get(word.rt()))), ..Known::default() }
+            Some(Op::shufb) if through && self.control(word.rt()).is_some_and(moves_whole_words) => {
+                Known { shuffled: Some(self.read(word.ra())), ..Known::default() }
             }
             _ => Known::default(),
         }
@@ -104,20 +103,19 @@ impl<'c> Translator<'_, 'c> {
         }
         // What a loop never writes is checked apart, so that LLVM can do it once, before the loop.
         let written = self.layout.loop_at(self.pc).map_or(u128::MAX, |inner| inner.written);
-        let (mut steady, mut varying, mut failed) = (Vec::new(), Vec::new(), self.ir.value(false));
-        for register in Register::all().filter(|register| wanted & register.bit() != 0) {
-            let (mut value, known) = (self.read(register), self.known(register));
-            if let Some((source, control)) = known.shuffled {
-                (value, failed) = (source, failed | splits_words(control));
-            }
+        let (mut steady, mut varying) = (Vec::new(), Vec::new());
+        for register in Register::among(wanted) {
+            let (value, known) = (self.read(register), self.known(register));
+            let value = known.shuffled.unwrap_or(value);
             let group = if written & register.bit() == 0 { &mut steady } else { &mut varying };
             if !group.iter().any(|other: &Words<Ir>| other.raw == value.raw) {
                 group.push(value);
             }
             self.learn(register, Known { tame: true, below: Some(TAME_POWER), ..known });
         }
-        let failed = [steady, varying].iter().filter_map(|group| any_wild(group)).fold(failed, |a, b| a | b);
-        self.leave_if(failed, Exit::Guard);
+        if let Some(failed) = [steady, varying].iter().filter_map(|group| any_wild(group)).reduce(|a, b| a | b) {
+            self.leave_if(failed, Exit::Guard);
+        }
     }
 }
 
@@ -129,9 +127,9 @@ fn any_wild<B: Backend>(values: &[Words<B>]) -> Option<Value<B, bool>> {
     Some((least.lt(((127 - TAME_POWER) << 24) - 1) | most.ge((127 + TAME_POWER) << 24)).any())
 }
 
-/// Whether a shuffle makes any word that is neither one of its operand's nor zero.
-fn splits_words<B: Backend>(control: Bytes<B>) -> Value<B, bool> {
-    let control = control.bits::<u32, 4>();
-    let whole = (control >> 24 & 0xc) * 0x0101_0101 + 0x0001_0203;
-    ((control & 0x8f8f_8f8f).ne(whole) & (control & 0xc0c0_c0c0).ne(0x8080_8080)).any()
+/// Whether each word that a shuffle makes is one of its operand's, or zero.
+fn moves_whole_words(control: u128) -> bool {
+    [0, 32, 64, 96].map(|shift| (control >> shift) as u32).iter().all(|word| {
+        word & 0x8f8f_8f8f == (word >> 24 & 0xc) * 0x0101_0101 + 0x0001_0203 || word & 0xc0c0_c0c0 == 0x8080_8080
+    })
 }

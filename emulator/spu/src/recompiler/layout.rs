@@ -18,16 +18,21 @@ pub struct Layout {
     pub entries: BTreeSet<u32>,
     /// The entries, and the targets of its branches.
     pub leaders: BTreeSet<u32>,
-    loops: Vec<Loop>,
+    pub loops: Vec<Loop>,
 }
 
-/// The addresses from a backward branch's target to the branch, with no other loop and no call in them.
+/// The addresses from a backward branch's target to the branch, with no other entry and nothing interpreted in them.
+#[derive(PartialEq, Eq)]
 pub struct Loop {
-    addresses: RangeInclusive<u32>,
+    pub addresses: RangeInclusive<u32>,
     /// The registers that it writes.
     pub written: u128,
-    /// Those of them that stay in host registers until the loop is left.
+    /// Those of them that it only adds constants to.
+    pub counters: u128,
+    /// Those of the rest that stay in host registers until the loop is left.
     pub held: u128,
+    /// The shuffle controls that it reads and never writes.
+    pub controls: u128,
 }
 
 impl Layout {
@@ -55,9 +60,10 @@ impl Layout {
             }
         }
         entries.retain(|at| words.contains_key(at));
-        let leaders = targets.into_iter().filter(|at| words.contains_key(at)).chain(entries.iter().copied()).collect();
-        let innermost = loops.into_iter().filter(|&(first, last)| entries.range(first..=last).eq([&first]));
-        let loops = innermost.filter_map(|(first, last)| Loop::of(&words, first..=last)).collect();
+        loops.retain(|&first, &mut last| unit.tier == Tier::Optimized && entries.range(first..=last).eq([&first]));
+        let loops: Vec<_> = loops.into_iter().filter_map(|(first, last)| Loop::of(&words, first..=last)).collect();
+        let boundaries = targets.into_iter().chain(loops.iter().map(|inner| inner.addresses.end() + 4));
+        let leaders = boundaries.filter(|at| words.contains_key(at)).chain(entries.iter().copied()).collect();
         Self { words, entries, leaders, loops }
     }
 
@@ -74,16 +80,21 @@ impl Layout {
 
 impl Loop {
     fn of(words: &BTreeMap<u32, Word>, addresses: RangeInclusive<u32>) -> Option<Self> {
-        let (mut written, mut inherited) = (0, 0);
+        let (mut written, mut inherited, mut controls, mut computed) = (0, 0, 0, 0);
         for (_, &word) in words.range(addresses.clone()) {
+            if word.is_interpreted() {
+                return None;
+            }
             inherited |= word.reads().fold(0, |set, register| set | register.bit()) & !written;
+            controls |= if word.op() == Some(Op::shufb) { word.rt().bit() } else { 0 };
+            computed |= word.writes().filter(|_| word.counts().is_none()).map_or(0, Register::bit);
             written |= word.writes().map_or(0, Register::bit);
         }
         // Holding more than fit would only trade stores for spills. Those that one lap hands to the next
         // come first, since a trip through memory would lengthen the loop's critical path.
-        let room = if cfg!(target_arch = "aarch64") || host_has("avx512vl") { 20 } else { 8 };
-        let members = |set: u128| Register::all().map(Register::bit).filter(move |bit| set & bit != 0);
-        let held = members(written & inherited).chain(members(written & !inherited)).take(room).sum();
-        words.contains_key(addresses.start()).then_some(Self { addresses, written, held })
+        let room = if cfg!(target_arch = "aarch64") || host_has("avx512vl") { 20 } else { 12 };
+        let members = |set: u128| Register::among(set).map(Register::bit);
+        let held = members(computed & inherited).chain(members(computed & !inherited)).take(room).sum();
+        Some(Self { addresses, written, counters: written & !computed, held, controls: controls & !written })
     }
 }

@@ -5,6 +5,8 @@ mod entry;
 mod guard;
 mod installed;
 mod layout;
+mod loops;
+mod span;
 mod translator;
 mod unit;
 
@@ -69,14 +71,16 @@ pub struct Recompiler {
     /// By each entry and the word there.
     loaded: FxHashMap<(u32, u32), Vec<Rc<Compiled>>>,
     sites: FxHashMap<u32, Site>,
+    /// The loops whose shuffle controls have turned out not to be constants.
+    varying_controls: FxHashSet<u32>,
     statistics: Statistics,
     pub census: Option<Census>,
 }
 
 impl Recompiler {
     pub fn new(cache: Arc<Cache>, policy: Policy) -> Self {
-        let (loaded, sites, statistics) = Default::default();
-        Self { cache, policy, arena: Arena::default(), loaded, sites, statistics, census: None }
+        let (loaded, sites, varying_controls, statistics) = Default::default();
+        Self { cache, policy, arena: Arena::default(), loaded, sites, varying_controls, statistics, census: None }
     }
 
     /// Runs to a slice point or a pause: the next one, or a later one that the budget allows.
@@ -145,12 +149,13 @@ impl Recompiler {
         let candidates = self.loaded.get(&(pc, spu.store.word(pc))).into_iter().flatten();
         let compiled = match candidates.rev().find(|compiled| compiled.is_valid_in(&spu.store)) {
             Some(compiled) => Some(compiled.clone()),
-            None => self.compile(&spu.store, pc)?,
+            None => self.compile(spu)?,
         };
         Ok(compiled.map(|compiled| spu.installed.install(&compiled, &mut spu.store)).is_some())
     }
 
-    fn compile(&mut self, store: &LocalStore, pc: u32) -> Result<Option<Rc<Compiled>>, Error> {
+    fn compile(&mut self, spu: &Spu) -> Result<Option<Rc<Compiled>>, Error> {
+        let (store, pc) = (&spu.store, spu.context.pc);
         let (heat, versions) = self.sites.get(&pc).map_or((0, 0), |site| (site.heat, site.versions));
         let eager = self.policy != Policy::Tiered;
         if heat < HOT * (versions + 1) && !(eager && versions < EAGER_VERSIONS) {
@@ -158,7 +163,8 @@ impl Recompiler {
         }
         let unit = match self.policy {
             Policy::Always(Tier::Baseline) => Unit::around(store, pc),
-            _ => Unit::reached_from(store, pc, |returned| eager || self.sites.contains_key(&returned)),
+            _ => Unit::reached_from(store, pc, |returned| eager || self.sites.contains_key(&returned))
+                .map(|unit| unit.specialize(spu, |at| !self.varying_controls.contains(&at))),
         };
         let site = self.sites.entry(pc).or_default();
         (site.heat, site.versions) = (0, versions + 1);
@@ -209,11 +215,15 @@ impl Recompiler {
         site.guard_failures = 0;
         for compiled in spu.installed.units().iter().filter(|compiled| compiled.covers(pc)) {
             let (guards, layout) = (compiled.unit.guards, Layout::of(&compiled.unit));
-            if guards.apply(&layout, pc) {
+            if layout.leaders.contains(&pc) && !compiled.unit.controls_at(&layout, pc).is_empty() {
+                self.varying_controls.insert(compiled.unit.start);
+            } else if guards.apply(&layout, pc) {
                 site.guards = site.guards.max(guards.weakened(&layout, pc));
-                compiled.retired.set(true);
-                spu.store.suspect = true;
+            } else {
+                continue;
             }
+            compiled.retired.set(true);
+            spu.store.suspect = true;
         }
     }
 }

@@ -21,7 +21,9 @@ use super::{
     entry::{Exit, FUNCTION, GO_ON, STEP},
     guard::Known,
     layout::Layout,
-    unit::{Guards, Unit},
+    loops::Variables,
+    span::Span,
+    unit::Unit,
 };
 use crate::{
     Context, Register, Word,
@@ -37,6 +39,13 @@ pub struct Held<'c> {
     /// The context has an older value.
     dirty: bool,
     pub known: Known<'c>,
+    pub span: Option<Span<'c>>,
+}
+
+impl<'c> Held<'c> {
+    fn new(value: Words<Ir<'c>>, dirty: bool) -> Self {
+        Self { value, dirty, known: Known::default(), span: None }
+    }
 }
 
 /// A block that several places leave through, each with its own pc.
@@ -49,7 +58,7 @@ struct Gate<'c> {
 pub struct Translator<'a, 'c> {
     pub ir: Ir<'c>,
     pub layout: &'a Layout,
-    pub guards: Guards,
+    pub unit: &'a Unit,
     function: FunctionValue<'c>,
     blocks: BTreeMap<u32, BasicBlock<'c>>,
     /// Into whichever unit is installed at the pc, or else back to the dispatcher.
@@ -60,11 +69,12 @@ pub struct Translator<'a, 'c> {
     /// Instructions that have run and are not yet taken from the budget.
     uncounted: i64,
     pub registers: [Option<Held<'c>>; Register::COUNT],
+    pub variables: Variables<'c>,
 }
 
 /// The function's parameters, as in [`super::entry::Function`].
 #[derive(Clone, Copy)]
-enum Parameter {
+pub enum Parameter {
     Context,
     Store,
     Marks,
@@ -77,35 +87,39 @@ pub fn translate(unit: &Unit, ir: Ir) {
     let (pointer, word) = (ir.pointer_type(), ir.context().i32_type().into());
     let signature = ir.signature(&[pointer, pointer, pointer, pointer, pointer, word], &[word]);
     let function = ir.function(FUNCTION, signature, Convention::C);
-    for (name, value) in [("noalias", 0), ("writable", 0), ("dereferenceable", size_of::<Context>() as u64)] {
+    for (name, value) in [("noalias", 0), ("dereferenceable", size_of::<Context>() as u64)] {
         function.add_attribute(AttributeLoc::Param(Parameter::Context as u32), ir.attribute(name, value));
     }
-    let blocks: BTreeMap<_, _> = layout.leaders.iter().map(|&at| (at, ir.block())).collect();
-    let cases: Vec<_> = layout.entries.iter().map(|at| (*at, blocks[at])).collect();
-    ir.switch(ir.wrap(function.get_last_param().expect("the pc")), &cases[1..], cases[0].1);
-
+    function.add_attribute(AttributeLoc::Param(Parameter::Marks as u32), ir.attribute("noalias", 0));
+    let (variables, first) = (Variables::new(ir, &layout), ir.current_block());
+    let blocks = layout.leaders.iter().map(|&at| (at, ir.block())).collect();
     let [onward, slice_point] = [(); 2].map(|()| {
         ir.enter(ir.block());
         Gate { block: ir.current_block(), pc: ir.builder().build_phi(word, "").expect("a position") }
     });
-    let (guards, registers) = (unit.guards, [None; _]);
-    let mut translator = Translator {
-        ir,
-        layout: &layout,
-        guards,
-        function,
-        blocks,
-        onward,
-        slice_point,
-        pc: 0,
-        uncounted: 0,
-        registers,
-    };
+    let (layout, pc, uncounted, registers) = (&layout, 0, 0, [None; _]);
+    let mut translator =
+        Translator { ir, layout, unit, function, blocks, onward, slice_point, pc, uncounted, registers, variables };
+
+    let cases: Vec<_> = layout.entries.iter().map(|&entry| (entry, translator.entry(entry))).collect();
+    ir.enter(first);
+    ir.switch(ir.wrap(function.get_last_param().expect("the pc")), &cases[1..], cases[0].1);
     layout.leaders.iter().for_each(|&leader| translator.block(leader));
     translator.gates();
 }
 
 impl<'c> Translator<'_, 'c> {
+    fn entry(&mut self, pc: u32) -> BasicBlock<'c> {
+        if self.layout.loop_at(pc).is_none() {
+            return self.blocks[&pc];
+        }
+        let block = self.ir.block();
+        self.ir.enter(block);
+        self.acquire(pc);
+        self.ir.jump(self.blocks[&pc]);
+        block
+    }
+
     fn block(&mut self, leader: u32) {
         self.ir.enter(self.blocks[&leader]);
         (self.pc, self.uncounted, self.registers) = (leader, 0, [None; _]);
@@ -129,7 +143,7 @@ impl<'c> Translator<'_, 'c> {
         if let Some(latch) = word.latch() {
             let value = self.preferred(word.rt());
             self.ir.store(self.field(offset_of!(Context, latches) + 4 * latch), value.raw);
-        } else if !self.guarded(word) {
+        } else if !self.counted(word) && !self.guarded(word) {
             let known = self.known_of_result(word);
             assert!(perform(self, word), "{word:x?} is not interpreted, so it has lane semantics");
             word.writes().into_iter().for_each(|target| self.learn(target, known));
@@ -143,7 +157,6 @@ impl<'c> Translator<'_, 'c> {
         self.registers = [None; _];
         let (pointer, word) = (ir.pointer_type(), ir.context().i32_type().into());
         let step = ir.declare(STEP, ir.signature(&[pointer, pointer, word], &[word]), Convention::C);
-        step.add_attribute(AttributeLoc::Param(0), ir.attribute("captures", 0));
         let (context, core) = (self.parameter(Parameter::Context), self.parameter(Parameter::Core));
         let exit: Scalar = ir.wrap(ir.results(ir.call(step, &[context.into(), core.into(), ir.value(self.pc).raw]))[0]);
         self.aside(exit.ne(GO_ON), true, |_| ir.give(&[exit.raw]));
@@ -155,12 +168,17 @@ impl<'c> Translator<'_, 'c> {
         self.aside(condition, true, |this| {
             this.uncounted -= 1;
             this.settle();
-            this.ir.give(&[this.ir.value(this.pc | exit as u32).raw]);
+            this.release();
+            this.leave(this.pc, exit);
         });
     }
 
+    pub fn leave(&self, pc: u32, exit: Exit) {
+        self.ir.give(&[self.ir.value(pc | exit as u32).raw]);
+    }
+
     /// Builds a path that is taken if `condition` holds and does not come back.
-    fn aside(&mut self, condition: Value<Ir<'c>, bool>, rare: bool, path: impl FnOnce(&mut Self)) {
+    pub fn aside(&mut self, condition: Value<Ir<'c>, bool>, rare: bool, path: impl FnOnce(&mut Self)) {
         let (ir, taken, uncounted) = (self.ir, self.ir.block(), self.uncounted);
         if rare {
             ir.rarely(condition, taken);
@@ -184,15 +202,12 @@ impl<'c> Translator<'_, 'c> {
         budget
     }
 
-    /// LLVM moves a loop's stores to its exits, except for volatile ones.
     fn write_back(&mut self) {
-        let held = self.layout.loop_at(self.pc).map(|inner| inner.held);
         for register in Register::all() {
-            if let Some(entry) = self.registers[register.index()].as_mut().filter(|entry| entry.dirty) {
-                entry.dirty = false;
-                let value = entry.value.raw;
-                let stays = held.is_some_and(|held| held & register.bit() != 0 || register == Register::FPSCR);
-                self.ir.store(self.slot(register), value).set_volatile(!stays).expect("a store");
+            if let Some(held) = self.registers[register.index()].as_mut().filter(|held| held.dirty) {
+                held.dirty = false;
+                let value = held.value;
+                self.put(register, value);
             }
         }
     }
@@ -234,7 +249,7 @@ impl<'c> Translator<'_, 'c> {
         self.ir.intrinsic("llvm.arithmetic.fence", &[value.get_type()], &[value])
     }
 
-    fn parameter(&self, parameter: Parameter) -> PointerValue<'c> {
+    pub fn parameter(&self, parameter: Parameter) -> PointerValue<'c> {
         self.function.get_nth_param(parameter as u32).expect("it is in the signature").into_pointer_value()
     }
 
@@ -242,12 +257,12 @@ impl<'c> Translator<'_, 'c> {
         self.ir.field(self.parameter(Parameter::Context), offset)
     }
 
-    fn slot(&self, register: Register) -> PointerValue<'c> {
+    pub fn slot(&self, register: Register) -> PointerValue<'c> {
         self.field(offset_of!(Context, registers) + 16 * register.index())
     }
 }
 
-fn host_offset<'c>(address: Scalar<'c>) -> Value<Ir<'c>, u64> {
+pub fn host_offset<'c>(address: Scalar<'c>) -> Value<Ir<'c>, u64> {
     (!address & QUADWORD_MASK).cast()
 }
 
@@ -263,33 +278,50 @@ impl<'c> Machine for Translator<'_, 'c> {
     }
 
     fn read(&mut self, register: Register) -> Words<Ir<'c>> {
-        let loaded = || Held { value: self.ir.load(self.slot(register)), dirty: false, known: Known::default() };
+        let loaded = || Held::new(self.fetch(register), false);
         let held = self.registers[register.index()].unwrap_or_else(loaded);
         self.registers[register.index()].insert(held).value
     }
 
     fn write(&mut self, register: Register, value: Words<Ir<'c>>) {
-        self.registers[register.index()] = Some(Held { value, dirty: true, known: Known::default() });
+        self.registers[register.index()] = Some(Held::new(value, true));
+    }
+
+    fn preferred(&mut self, register: Register) -> Scalar<'c> {
+        self.counter(register).unwrap_or_else(|| self.read(register).lane(3))
     }
 
     fn load(&mut self, address: Scalar<'c>) -> Words<Ir<'c>> {
-        self.ir.load(self.ir.offset(self.parameter(Parameter::Store), host_offset(address)))
+        let (ir, store) = (self.ir, self.parameter(Parameter::Store));
+        ir.load(self.spanned().unwrap_or_else(|| ir.offset(store, host_offset(address))))
     }
 
     fn store(&mut self, address: Scalar<'c>, value: Words<Ir<'c>>) {
         let (ir, offset) = (self.ir, host_offset(address));
-        self.leave_if(ir.load::<u8, 1>(ir.offset(self.parameter(Parameter::Marks), offset >> 4)).ne(0), Exit::Midway);
-        ir.store(ir.offset(self.parameter(Parameter::Store), offset), value.raw);
+        let pointer = self.spanned().unwrap_or_else(|| {
+            let mark = ir.load::<u8, 1>(ir.offset(self.parameter(Parameter::Marks), offset >> 4));
+            self.leave_if(mark.ne(0), Exit::Midway);
+            ir.offset(self.parameter(Parameter::Store), offset)
+        });
+        ir.store(pointer, value.raw);
     }
 
     fn jump(&mut self, target: u32, call: bool) {
         self.write_back();
         let (ir, budget, is_slice_point) = (self.ir, self.settle(), call || target <= self.pc);
         let Some(&block) = self.blocks.get(&target) else {
+            self.release();
             return self.pass(if is_slice_point { self.slice_point } else { self.onward }, ir.value(target));
         };
         if is_slice_point {
-            self.aside(budget.le(0), true, |_| ir.give(&[ir.value(target | Exit::SlicePoint as u32).raw]));
+            self.aside(budget.le(0), true, |this| {
+                this.release();
+                this.leave(target, Exit::SlicePoint);
+            });
+        }
+        if self.layout.loop_at(self.pc) != self.layout.loop_at(target) {
+            self.release();
+            self.acquire(target);
         }
         ir.jump(block);
     }
@@ -302,6 +334,7 @@ impl<'c> Machine for Translator<'_, 'c> {
     fn jump_indirect(&mut self, _: Word, target: Scalar<'c>) {
         self.write_back();
         self.settle();
+        self.release();
         self.pass(self.slice_point, target & ADDRESS_MASK);
     }
 

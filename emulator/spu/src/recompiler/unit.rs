@@ -6,7 +6,7 @@ use std::collections::{BTreeSet, VecDeque};
 
 use super::{layout::Layout, translator::translate};
 use crate::{
-    Word,
+    Register, Spu, Word,
     isa::Flow,
     local_store::{ADDRESS_MASK, LocalStore},
 };
@@ -14,8 +14,7 @@ use crate::{
 /// A baseline unit lies within one such page.
 const PAGE: u32 = 2048;
 const MAX_OPTIMIZED_INSTRUCTIONS: usize = 768;
-/// Registers live in the context. These forward them between blocks, and keep them out of memory in loops.
-const PASSES: &str = "function(early-cse<memssa>,instcombine<no-verify-fixpoint>,loop-mssa(licm),instcombine<no-verify-fixpoint>,simplifycfg)";
+const PASSES: &str = "function(mem2reg,early-cse<memssa>,instcombine<no-verify-fixpoint>,loop-mssa(licm),instcombine<no-verify-fixpoint>,simplifycfg)";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Tier {
@@ -54,6 +53,8 @@ pub struct Unit {
     pub(super) tier: Tier,
     pub(super) guards: Guards,
     pub(super) start: u32,
+    /// Registers that the loop at `start` expects to hold these shuffle controls.
+    pub(super) controls: Vec<(Register, u128)>,
     /// Runs of instructions, each after its address, in order.
     pub(super) runs: Vec<(u32, Vec<u32>)>,
 }
@@ -90,6 +91,27 @@ impl Unit {
         (!found.is_empty()).then(|| Self::of(store, Tier::Optimized, pc, found))
     }
 
+    /// Takes the shuffle controls of the loop that it starts with to be the constants that they are now, so
+    /// that LLVM can choose the host's best shuffles. Other loops that would gain by that are left out, to
+    /// start units of their own.
+    pub(super) fn specialize(self, spu: &Spu, is_steady: impl Fn(u32) -> bool) -> Self {
+        let layout = Layout::of(&self);
+        let gains = layout.loops.iter().filter(|inner| inner.controls != 0 && is_steady(*inner.addresses.start()));
+        let (own, others): (Vec<_>, Vec<_>) = gains.partition(|inner| *inner.addresses.start() == self.start);
+        let kept = layout.words.keys().filter(|at| !others.iter().any(|inner| inner.addresses.contains(at)));
+        let controls = own.iter().flat_map(|inner| Register::among(inner.controls));
+        let controls = controls.map(|register| (register, spu.context.registers[register.index()])).collect();
+        Self { controls, ..Self::of(&spu.store, self.tier, self.start, kept.copied()) }
+    }
+
+    pub(super) fn controls_at(&self, layout: &Layout, pc: u32) -> &[(Register, u128)] {
+        if layout.loop_at(pc).is_some_and(|inner| *inner.addresses.start() == self.start) {
+            &self.controls
+        } else {
+            &[]
+        }
+    }
+
     fn of(store: &LocalStore, tier: Tier, start: u32, addresses: impl IntoIterator<Item = u32>) -> Self {
         let mut runs: Vec<(u32, Vec<u32>)> = Vec::new();
         for at in addresses {
@@ -98,7 +120,7 @@ impl Unit {
                 _ => runs.push((at, vec![store.word(at)])),
             }
         }
-        Self { tier, guards: Guards::Nowhere, start, runs }
+        Self { tier, guards: Guards::Nowhere, start, controls: Vec::new(), runs }
     }
 
     pub(super) fn instructions(&self) -> impl Iterator<Item = (u32, Word)> {

@@ -39,7 +39,7 @@ lanewise! {
 
     clz<u32, none> => |a, _| a.leading_zeros();
     cntb<u8, none> => |a, _| a.count_ones();
-    avgb<u8, rb> => |a, b| ((a.cast::<u16>() + b.cast::<u16>() + 1) >> 1).cast::<u8>();
+    avgb<u8, rb> => |a, b| (a | b) - ((a ^ b) >> 1);
     absdb<u8, rb> => |a, b| a.max(b) - a.min(b);
     sumb<u32, rb> => |a, b| sum_of_bytes(b) << 16 | sum_of_bytes(a);
     xsbh<i16, none> => |a, _| a << 8 >> 8;
