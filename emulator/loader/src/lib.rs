@@ -1,0 +1,21 @@
+//! Turns files into checked images in guest memory: ELF, fake SELF, PRX, PARAM.SFO, title folders and
+//! patches. It runs nothing, and knows nothing of what an import does.
+
+mod container;
+mod error;
+mod image;
+mod links;
+mod module;
+mod patch;
+mod relocation;
+mod sfo;
+mod title;
+
+pub use error::{LoadError, Problem};
+pub use image::{Image, Kind, MAX_IMAGE_SIZE, Segment, Tls};
+pub use links::{Export, Import, ImportKind, import_id};
+pub use module::{CodeMap, Module, PAGE_SIZE, Parameters};
+pub use patch::Patches;
+pub use relocation::Relocation;
+pub use sfo::{Sfo, SfoValue};
+pub use title::{Layout, Title};
