@@ -117,9 +117,10 @@ impl Image {
     }
 
     pub(crate) fn holds(&self, address: u64, size: u64) -> bool {
-        self.segments.iter().map(Segment::range).any(|range| {
-            u64::from(range.start) <= address && address.saturating_add(size) <= u64::from(range.end)
-        })
+        self.segments
+            .iter()
+            .map(Segment::range)
+            .any(|range| u64::from(range.start) <= address && address.saturating_add(size) <= u64::from(range.end))
     }
 
     /// The section headers. The console ignores them, so damaged ones count as none.

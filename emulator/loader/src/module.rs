@@ -150,9 +150,10 @@ impl Image {
             Some(if words[0] == 0 { words[1] } else { words[0] }).filter(is_code)
         };
         let exported = module.exports.iter().filter(|export| export.is_function).map(|export| export.address);
-        let named = self.function_symbols(&sections).into_iter().filter_map(|value| {
-            Some(value).filter(is_code).or_else(|| behind(value))
-        });
+        let named = self
+            .function_symbols(&sections)
+            .into_iter()
+            .filter_map(|value| Some(value).filter(is_code).or_else(|| behind(value)));
         let mut functions: Vec<_> = exported.chain([module.entry]).filter_map(behind).chain(named).collect();
         functions.sort_unstable();
         functions.dedup();

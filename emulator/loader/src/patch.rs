@@ -93,7 +93,8 @@ fn encode(kind: &str, value: &Node) -> Result<Vec<u8>, &'static str> {
     };
     let float = || match value {
         Node::Float(value) => Ok(*value),
-        _ => value.integer().map(|value| value as f64).ok_or("has a value that is not a number"),
+        Node::Integer(value) => Ok(*value as f64),
+        _ => value.text().and_then(|text| text.parse().ok()).ok_or("has a value that is not a number"),
     };
     let text = || value.text().map(str::as_bytes).ok_or("has a value that is not text");
     let mut bytes = match kind {

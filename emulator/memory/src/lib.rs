@@ -7,7 +7,9 @@
 //! accessors hide this; only code that takes [`Memory::mirrored`] or [`Memory::origin`] sees it.
 
 mod pointer;
+mod shared;
 mod space;
 
 pub use pointer::{Be16, Be32, Be64, BeF32, Plain, Ptr};
+pub use shared::SharedPages;
 pub use space::{Access, AccessError, HEADER_SIZE, MapError, Memory, ORIGIN_AFTER_HEADER, PAGE_SIZE};

@@ -4,9 +4,12 @@ use memmap2::{MmapOptions, MmapRaw};
 use std::{
     io,
     ops::Range,
+    os::fd::RawFd,
     ptr::{self, NonNull},
     sync::atomic::{AtomicU8, Ordering::Relaxed},
 };
+
+use crate::SharedPages;
 
 pub const PAGE_SIZE: u32 = 4096;
 /// Host bytes at [`Memory::header`].
@@ -72,6 +75,30 @@ impl Memory {
         }
     }
 
+    /// Maps pages that show part of `shared`, so that every mapping of that part sees the same bytes.
+    pub fn map_shared(
+        &self,
+        address: u32,
+        length: u32,
+        access: Access,
+        shared: &SharedPages,
+        offset: u32,
+    ) -> Result<(), MapError> {
+        self.map(address, length, access)?;
+        self.replace(address, length, Some(shared.place(offset, length)))?;
+        self.set_access(address, length, access)
+    }
+
+    /// Backs mapped pages that are about to be written in full, which is cheaper than a fault for each.
+    pub fn populate(&self, address: u32, length: u32) {
+        let (start, end) = (address.next_multiple_of(PAGE_SIZE), address.saturating_add(length) & !(PAGE_SIZE - 1));
+        let length = end.saturating_sub(start) as usize;
+        for advice in [libc::MADV_HUGEPAGE, libc::MADV_POPULATE_WRITE] {
+            // SAFETY: the pages lie in the reservation, and neither hint changes them. One may be refused.
+            unsafe { libc::madvise(self.host(start, length).cast(), length, advice) };
+        }
+    }
+
     /// Changes the permissions of mapped pages and keeps their contents.
     pub fn protect(&self, address: u32, length: u32, access: Access) -> Result<(), MapError> {
         let mut pages = Self::whole_pages(address, length)?;
@@ -84,10 +111,7 @@ impl Memory {
     /// Unmaps pages and gives their host memory back.
     pub fn unmap(&self, address: u32, length: u32) -> Result<(), MapError> {
         self.protect(address, length, Access::Unmapped)?;
-        // SAFETY: the pages lie in the reservation, and nothing borrows guest memory.
-        check(unsafe {
-            libc::madvise(self.host(address, length as usize).cast(), length as usize, libc::MADV_DONTNEED)
-        })
+        self.replace(address, length, None)
     }
 
     #[inline]
@@ -198,6 +222,16 @@ impl Memory {
         Ok(())
     }
 
+    /// Puts inaccessible host pages, fresh or from a file, behind whole guest pages.
+    fn replace(&self, address: u32, length: u32, file: Option<(RawFd, libc::off_t)>) -> Result<(), MapError> {
+        let fresh = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
+        let flags = libc::MAP_FIXED | if file.is_some() { libc::MAP_SHARED } else { fresh };
+        let ((file, offset), host) = (file.unwrap_or((-1, 0)), self.host(address, length as usize));
+        // SAFETY: the pages lie in the reservation, and nothing borrows guest memory.
+        let mapped = unsafe { libc::mmap(host.cast(), length as usize, libc::PROT_NONE, flags, file, offset) };
+        check((mapped == libc::MAP_FAILED && length > 0).into())
+    }
+
     fn protect_host(&self, offsets: Range<usize>, access: Access) -> Result<(), MapError> {
         let protection = match access {
             Access::Unmapped => libc::PROT_NONE,
@@ -211,7 +245,7 @@ impl Memory {
     }
 }
 
-fn check(status: libc::c_int) -> Result<(), MapError> {
+pub(crate) fn check(status: libc::c_int) -> Result<(), MapError> {
     if status == 0 { Ok(()) } else { Err(io::Error::last_os_error().into()) }
 }
 
@@ -255,6 +289,19 @@ mod tests {
         assert_eq!(memory.write_u32(0x1_0ffe, !0), Err(AccessError { address: 0x1_1000, write: true }));
         assert_eq!(memory.read_u32(0x1_0ffe), Ok(0));
         assert!(memory.read_vec(0x1_0000, usize::MAX).is_err());
+    }
+
+    #[test]
+    fn shared_pages_show_the_same_bytes_everywhere_and_outlive_their_mappings() {
+        let (memory, shared) = (Memory::new().unwrap(), SharedPages::new().unwrap());
+        memory.map_shared(0x1_0000, 2 * PAGE_SIZE, Access::ReadWrite, &shared, 0).unwrap();
+        memory.write_u32(0x1_1008, 7).unwrap();
+        memory.unmap(0x1_0000, 2 * PAGE_SIZE).unwrap();
+        memory.map(0x1_0000, 2 * PAGE_SIZE, Access::Read).unwrap();
+        memory.map_shared(0x2_0000, PAGE_SIZE, Access::Read, &shared, PAGE_SIZE).unwrap();
+        assert_eq!([memory.read_u32(0x1_1008), memory.read_u32(0x2_0008)], [Ok(0), Ok(7)]);
+        shared.discard(PAGE_SIZE, PAGE_SIZE).unwrap();
+        assert_eq!(memory.read_u32(0x2_0008), Ok(0));
     }
 
     #[test]
