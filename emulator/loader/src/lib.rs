@@ -13,7 +13,7 @@ mod title;
 
 pub use error::{LoadError, Problem};
 pub use image::{Image, Kind, MAX_IMAGE_SIZE, Segment, Tls};
-pub use links::{Export, Import, ImportKind, import_id};
+pub use links::{Export, Import, ImportKind, exports, import_id};
 pub use module::{CodeMap, Module, PAGE_SIZE, Parameters};
 pub use patch::Patches;
 pub use relocation::Relocation;

@@ -86,7 +86,8 @@ pub(crate) fn imports(memory: &Memory, table: Range<u32>) -> Result<Vec<Import>,
     Ok(imports)
 }
 
-pub(crate) fn exports(memory: &Memory, table: Range<u32>) -> Result<Vec<Export>, Problem> {
+/// Reads the entries of an export table that start within `table`.
+pub fn exports(memory: &Memory, table: Range<u32>) -> Result<Vec<Export>, Problem> {
     let mut exports = Vec::new();
     for (_, name, library) in libraries(memory, table, 0x1c)? {
         let functions = u32::from(library.functions);
