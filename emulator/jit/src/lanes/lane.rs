@@ -95,6 +95,7 @@ macro_rules! integers {
                     Unary::Negate => self.wrapping_neg(),
                     Unary::LeadingZeros => self.leading_zeros() as Self,
                     Unary::CountOnes => self.count_ones() as Self,
+                    Unary::SwapBytes => self.swap_bytes(),
                     _ => undefined(op),
                 }
             }

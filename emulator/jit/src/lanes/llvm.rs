@@ -112,6 +112,7 @@ impl<'c> Ir<'c> {
             (Unary::Negate, _) => return built(self.builder().build_float_neg(a.into_float_value(), "")).into(),
             (Unary::LeadingZeros, _) => return self.like_first("llvm.ctlz", &[a, self.constant([false])]),
             (Unary::CountOnes, _) => "llvm.ctpop",
+            (Unary::SwapBytes, _) => "llvm.bswap",
             (Unary::Abs, _) => "llvm.fabs",
             (Unary::Sqrt, _) => "llvm.sqrt",
             (Unary::Floor, _) => "llvm.floor",

@@ -20,6 +20,7 @@ pub enum Unary {
     Negate,
     LeadingZeros,
     CountOnes,
+    SwapBytes,
     Abs,
     Sqrt,
     Floor,

@@ -1,0 +1,196 @@
+//! Finds where a module's code can be entered, in layers: what the loader knows, descriptors and other
+//! pointers in data, direct branches, and jump tables. The rest is swept up when a unit is planned.
+//!
+//! Nothing rests on it being right. A missed entry is interpreted until it has been compiled, and a
+//! false one costs a little code. What is kept is two bits for each word.
+
+use crate::{Instruction, Op, decode};
+use cellrig_memory::{Access, Memory};
+use std::ops::Range;
+
+/// No branch or table entry that a compiler writes for one function goes further than this.
+const FUNCTION_REACH: u32 = 1 << 20;
+const BCTR: u32 = 0x4e80_0420;
+
+/// A module, as the loader knows it.
+#[derive(Clone, Debug, Default)]
+pub struct Code {
+    /// Executable sections, or segments if it has none.
+    pub ranges: Vec<Range<u32>>,
+    /// Where functions are known to start.
+    pub functions: Vec<u32>,
+    /// Its other loaded bytes, which are searched for pointers to code.
+    pub data: Vec<Range<u32>>,
+}
+
+pub struct Module {
+    pub ranges: Vec<Range<u32>>,
+    /// Of the code's addresses and bytes.
+    pub hash: blake3::Hash,
+    functions: Addresses,
+    /// Every place that something other than the previous instruction leads to.
+    entries: Addresses,
+}
+
+impl Module {
+    pub fn analyse(memory: &Memory, code: &Code) -> Self {
+        let whole_words = |range: &Range<u32>| range.start.next_multiple_of(4)..range.end & !3;
+        let mut ranges: Vec<_> =
+            code.ranges.iter().map(whole_words).filter(|range| !bytes(memory, range).is_empty()).collect();
+        ranges.sort_by_key(|range| range.start);
+        let span =
+            ranges.first().map_or(0, |first| first.start)..ranges.iter().map(|range| range.end).max().unwrap_or(0);
+        let mut hasher = blake3::Hasher::new();
+        for range in &ranges {
+            hasher.update(&range.start.to_le_bytes()).update(bytes(memory, range));
+        }
+        let (functions, entries) = (Addresses::new(span.clone()), Addresses::new(span));
+        let mut module = Self { ranges, hash: hasher.finalize(), functions, entries };
+        code.functions.iter().for_each(|&address| module.add_function(address));
+        code.data.iter().for_each(|range| module.find_pointers(memory, &whole_words(range)));
+        let indirect_jumps = module.follow_branches(memory);
+        module.follow_tables(memory, &indirect_jumps);
+        module
+    }
+
+    pub fn contains(&self, address: u32) -> bool {
+        let before = self.ranges.partition_point(|range| range.start <= address);
+        self.ranges[..before].last().is_some_and(|range| range.contains(&address))
+    }
+
+    pub fn is_entry(&self, address: u32) -> bool {
+        self.entries.contains(address)
+    }
+
+    pub fn is_function(&self, address: u32) -> bool {
+        self.functions.contains(address)
+    }
+
+    /// From the last function start at or before an address of the module to the next one.
+    pub fn function_around(&self, address: u32) -> Range<u32> {
+        let span = &self.functions.span;
+        let words = |range: Range<u32>| (range.start / 4..range.end / 4).map(|word| 4 * word);
+        let near = address.saturating_sub(FUNCTION_REACH).max(span.start)
+            ..address.saturating_add(FUNCTION_REACH).min(span.end);
+        let start = words(near.start..address + 4).rfind(|&word| self.is_function(word));
+        start.unwrap_or(address)..words(address + 4..near.end).find(|&word| self.is_function(word)).unwrap_or(near.end)
+    }
+
+    fn add_function(&mut self, address: u32) {
+        self.functions.insert(address);
+        self.entries.insert(address);
+    }
+
+    /// A pointer to code is an entry. If a pointer to something else follows, as the TOC does in a
+    /// descriptor, it is a function.
+    fn find_pointers(&mut self, memory: &Memory, range: &Range<u32>) {
+        let mut previous = 0;
+        for (_, word) in words(memory, range) {
+            self.entries.insert(word);
+            if self.entries.span.contains(&previous)
+                && !self.entries.span.contains(&word)
+                && memory.access(word) != Access::Unmapped
+            {
+                self.functions.insert(previous);
+            }
+            previous = word;
+        }
+    }
+
+    /// Returns the places of the indirect jumps.
+    fn follow_branches(&mut self, memory: &Memory) -> Vec<u32> {
+        let mut indirect_jumps = Vec::new();
+        for (pc, word) in self.ranges.clone().iter().flat_map(|range| words(memory, range)) {
+            let i = Instruction(word);
+            match word >> 26 {
+                18 if i.rc() && i.target(6, pc) != pc + 4 => self.add_function(i.target(6, pc)),
+                18 => self.entries.insert(i.target(6, pc)),
+                16 => self.entries.insert(i.target(16, pc)),
+                // No instruction, so perhaps a pointer in constants that share the code's segment.
+                0 => self.entries.insert(word),
+                _ if word == BCTR => indirect_jumps.push(pc),
+                _ => {}
+            }
+        }
+        indirect_jumps
+    }
+
+    /// A function with a jump that has no table is made enterable at every instruction.
+    fn follow_tables(&mut self, memory: &Memory, indirect_jumps: &[u32]) {
+        let mut opened = 0..0;
+        for &pc in indirect_jumps {
+            match jump_targets(memory, pc) {
+                Some(targets) => targets.into_iter().for_each(|target| self.entries.insert(target)),
+                None if opened.contains(&pc) => {}
+                None => {
+                    opened = self.function_around(pc);
+                    opened.clone().step_by(4).for_each(|address| self.entries.insert(address));
+                }
+            }
+        }
+    }
+}
+
+/// Where the indirect jump at `pc` goes within its function: nowhere if it is a tail call, and `None`
+/// if that is unknown. Compilers for the PPU put the table right after the jump, as addresses or as
+/// offsets from itself.
+pub fn jump_targets(memory: &Memory, pc: u32) -> Option<Vec<u32>> {
+    let table = pc + 4;
+    let (mut targets, mut end) = (Vec::new(), table.saturating_add(FUNCTION_REACH));
+    for place in (table..end).step_by(4) {
+        let word = memory.read_u32(place).ok().filter(|_| place < end).unwrap_or(0);
+        let plausible = |target: &u32| {
+            target.is_multiple_of(4) && target.abs_diff(pc) < FUNCTION_REACH && !(table..=place).contains(target)
+        };
+        let readable = |target: &u32| memory.read_u32(*target).ok().and_then(decode).is_some();
+        // A small address could be an offset too, but then the offset would not be the nearer of the two.
+        let candidates = [table.wrapping_add(word), word].into_iter().filter(plausible).filter(readable);
+        let Some(target) = candidates.min_by_key(|target| target.abs_diff(pc)) else { break };
+        end = if target > place { end.min(target) } else { end };
+        targets.push(target);
+    }
+    targets.sort_unstable();
+    targets.dedup();
+    // A call through a descriptor loads the callee's TOC into r2 just before it jumps.
+    let loads_toc = |word: u32| matches!(decode(word), Some(Op::Lwz | Op::Ld)) && Instruction(word).bits(6, 5) == 2;
+    let is_tail_call = || (1..=8).filter_map(|back| memory.read_u32(pc.wrapping_sub(4 * back)).ok()).any(loads_toc);
+    (!targets.is_empty() || is_tail_call()).then_some(targets)
+}
+
+/// The host's view of a range, last byte first. It is empty unless all of the range is readable.
+fn bytes<'a>(memory: &'a Memory, range: &Range<u32>) -> &'a [u8] {
+    // SAFETY: no guest runs, and nothing is unmapped, while a module is analysed.
+    memory.mirrored(range.start, range.len(), Access::Read).map_or(&[], |bytes| unsafe { &*bytes })
+}
+
+fn words<'a>(memory: &'a Memory, range: &Range<u32>) -> impl Iterator<Item = (u32, u32)> + use<'a> {
+    let start = range.start;
+    let words = bytes(memory, range).as_chunks().0.iter().rev().enumerate();
+    words.map(move |(index, word)| (start + 4 * index as u32, u32::from_le_bytes(*word)))
+}
+
+/// A set of word addresses within a span. Others are ignored.
+struct Addresses {
+    span: Range<u32>,
+    bits: Vec<u64>,
+}
+
+impl Addresses {
+    fn new(span: Range<u32>) -> Self {
+        Self { bits: vec![0; span.len().div_ceil(4 * 64)], span }
+    }
+
+    fn index(&self, address: u32) -> Option<usize> {
+        (self.span.contains(&address) && address.is_multiple_of(4)).then(|| (address - self.span.start) as usize / 4)
+    }
+
+    fn insert(&mut self, address: u32) {
+        if let Some(index) = self.index(address) {
+            self.bits[index / 64] |= 1 << (index % 64);
+        }
+    }
+
+    fn contains(&self, address: u32) -> bool {
+        self.index(address).is_some_and(|index| self.bits[index / 64] >> (index % 64) & 1 != 0)
+    }
+}

@@ -1,0 +1,105 @@
+//! What to compile, as plain data. The translator sees nothing else, so a plan's hash is its cache key.
+
+mod region;
+mod unit;
+
+pub use region::Region;
+pub use unit::Unit;
+
+use crate::translate;
+use cellrig_jit::{Ir, Level, Recipe};
+use serde::{Deserialize, Serialize};
+
+/// Guest compilers have done the heavy work, and the translator builds SSA form itself.
+const PASSES: &str = "early-cse,instcombine<no-verify-fixpoint>,simplifycfg,early-cse,adce";
+
+#[derive(Serialize, Deserialize)]
+pub struct Plan(pub(crate) Piece);
+
+#[derive(Serialize, Deserialize)]
+pub enum Piece {
+    /// The few functions that connect optimized code with Rust.
+    Glue,
+    Baseline(Unit),
+    Optimized(Region),
+}
+
+/// What compiled code must check as it runs.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Checks {
+    /// The code is in writable memory, so each word is compared before it runs.
+    pub rewrites: bool,
+    /// A word access may reach a device.
+    pub devices: bool,
+    /// Each instruction looks for a breakpoint.
+    pub breakpoints: bool,
+}
+
+/// Straight code, and where it leads. Only its last word may branch or be a system call.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Block {
+    pub start: u32,
+    pub words: Vec<u32>,
+    pub taken: Taken,
+    /// What follows the last word, once a call or system call has returned or if no branch is taken.
+    pub next: Link,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Link {
+    /// An index into the same list of blocks.
+    Block(usize),
+    /// To code outside the plan.
+    Leave,
+}
+
+/// What a taken branch does.
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Taken {
+    Jump(Link),
+    Call,
+    Return,
+    /// For a block with no words, which jumps by the count register: the blocks that it probably goes to.
+    Switch(Vec<usize>),
+}
+
+impl Block {
+    pub fn end(&self) -> u32 {
+        self.start + 4 * self.words.len() as u32
+    }
+}
+
+impl Plan {
+    /// Bytes of guest instructions that it compiles.
+    pub(crate) fn guest_bytes(&self) -> u64 {
+        match &self.0 {
+            Piece::Glue => 0,
+            Piece::Baseline(unit) => 4 * unit.instructions() as u64,
+            Piece::Optimized(region) => region.blocks.iter().map(|block| 4 * block.words.len() as u64).sum(),
+        }
+    }
+}
+
+impl Recipe for Plan {
+    const KIND: &'static str = "ppu";
+
+    fn label(&self) -> String {
+        match &self.0 {
+            Piece::Glue => "glue".into(),
+            Piece::Baseline(unit) => format!("baseline-{:08x}", unit.start),
+            Piece::Optimized(region) => format!("optimized-{:08x}", region.entry()),
+        }
+    }
+
+    fn level(&self) -> Level {
+        if matches!(self.0, Piece::Baseline(_)) { Level::Baseline } else { Level::Optimized(PASSES) }
+    }
+
+    fn build(&self, ir: Ir<'_>) {
+        match &self.0 {
+            Piece::Glue => translate::glue(ir),
+            Piece::Baseline(unit) => translate::baseline(ir, unit),
+            Piece::Optimized(region) => translate::optimized(ir, region),
+        }
+    }
+}
