@@ -1,6 +1,15 @@
 //! Boots a title: the emulator's public face. Machines share nothing, so several can run in one process.
 
+mod cache;
+mod inspect;
+mod machine;
+
+pub use cache::*;
+pub use cellrig_loader::{LoadError, Problem, Title};
+pub use cellrig_ppu::{Compiled, Engine};
 pub use cellrig_system::{
-    Event, Fault, Frame, Limit, Observer, Outcome, PadScript, PadScriptError, PadState, Phase, Resolution,
-    ThreadReport, UnknownResolution,
+    Error, Event, Fault, Frame, Limit, Observer, Options, Outcome, PadScript, PadScriptError, PadState, Phase,
+    Resolution, System, ThreadReport, UnknownResolution, Until, manual as call_manual,
 };
+pub use inspect::{ImportReport, Inspection, ModuleReport, SegmentReport, inspect};
+pub use machine::{Machine, Statistics, compile};

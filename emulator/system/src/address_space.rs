@@ -1,0 +1,128 @@
+//! Which addresses are taken, how much of the console's memory is left, and the libraries' own heap.
+
+use cellrig_loader::PAGE_SIZE;
+use rustc_hash::FxHashMap;
+use std::ops::Range;
+
+use crate::{prelude::*, ranges::Ranges};
+
+/// The executable, its modules and what the libraries allocate.
+pub const PROGRAMS: Range<u32> = 0x0001_0000..0x2000_0000;
+pub const SMALL_PAGES: Range<u32> = 0x2000_0000..0x3000_0000;
+pub const LARGE_PAGES: Range<u32> = 0x3000_0000..0x4000_0000;
+/// For the mmapper and sys_vm. The RSX has the 256 MiB before these and the 256 MiB from `0xc000_0000`.
+pub const AREAS: Range<u32> = 0x5000_0000..0xb000_0000;
+pub const FIXED_AREA: Range<u32> = 0xb000_0000..0xc000_0000;
+pub const STACKS: Range<u32> = 0xd000_0000..0xe000_0000;
+
+/// What a retail console leaves to a game.
+const USER_MEMORY: u32 = 213 << 20;
+
+/// An amount of the console's memory: the process's own, or a container's.
+#[derive(Clone, Copy)]
+pub struct Budget {
+    pub size: u32,
+    pub used: u32,
+}
+
+pub struct AddressSpace {
+    pub free: Ranges,
+    pub user: Budget,
+    heap: Ranges,
+    /// The size of each block that the heap has handed out.
+    blocks: FxHashMap<u32, u32>,
+}
+
+impl Budget {
+    pub fn left(&self) -> u32 {
+        self.size.saturating_sub(self.used)
+    }
+
+    pub fn spend(&mut self, size: u32) -> CellResult {
+        ensure(size <= self.left(), ENOMEM)?;
+        self.used += size;
+        Ok(())
+    }
+}
+
+impl AddressSpace {
+    pub fn new() -> Self {
+        let (free, user) = (Ranges::new(PROGRAMS.start..STACKS.end), Budget { size: USER_MEMORY, used: 0 });
+        Self { free, user, heap: Ranges::default(), blocks: FxHashMap::default() }
+    }
+
+    /// Gives the process at least the console's memory, and more if its executable alone is over half of that.
+    pub fn charge_executable(&mut self, size: u32) {
+        self.user = Budget { size: USER_MEMORY.max(size + USER_MEMORY / 2), used: size };
+    }
+
+    pub fn heap_left(&self) -> u32 {
+        self.heap.free_bytes() + self.user.left()
+    }
+}
+
+impl System {
+    /// Maps zeroed pages somewhere `within` the bounds, paid for from a container or else by the process.
+    pub(crate) fn map(&mut self, size: u32, align: u32, within: Range<u32>, payer: Option<u32>) -> CellResult<u32> {
+        ensure(size <= self.budget(payer)?.left(), ENOMEM)?;
+        let address = self.space.free.take(size, align, within).ok_or(ENOMEM)?;
+        self.budget(payer)?.spend(size)?;
+        self.host(self.memory.map(address, size, Access::ReadWrite))?;
+        Ok(address)
+    }
+
+    /// Undoes [`map`](Self::map).
+    pub(crate) fn unmap(&mut self, address: u32, size: u32, payer: Option<u32>) -> CellResult {
+        self.budget(payer)?.used -= size;
+        self.space.free.give(address, size);
+        self.unmap_pages(address, size)
+    }
+
+    pub(crate) fn unmap_pages(&mut self, address: u32, size: u32) -> CellResult {
+        self.ppu.forget_code(address..address + size);
+        self.host(self.memory.unmap(address, size))
+    }
+
+    pub(crate) fn budget(&mut self, container: Option<u32>) -> CellResult<&mut Budget> {
+        match container {
+            Some(id) => self.objects.get_mut(id),
+            None => Ok(&mut self.space.user),
+        }
+    }
+
+    /// Zeroed guest memory that belongs to a library. `align` is a power of two.
+    pub(crate) fn allocate(&mut self, size: u32, align: u32) -> CellResult<u32> {
+        let (size, align) = (size.max(1).checked_next_multiple_of(16).ok_or(ENOMEM)?, align.max(16));
+        let address = match self.space.heap.take(size, align, Ranges::ANYWHERE) {
+            Some(reused) => self.memory.fill(reused, size as usize, 0).map(|()| reused)?,
+            None => {
+                let chunk = size.checked_next_multiple_of(PAGE_SIZE).ok_or(ENOMEM)?;
+                let fresh = self.map(chunk, align.max(PAGE_SIZE), PROGRAMS, None)?;
+                if chunk > size {
+                    self.space.heap.give(fresh + size, chunk - size);
+                }
+                fresh
+            }
+        };
+        self.space.blocks.insert(address, size);
+        Ok(address)
+    }
+
+    /// Frees what [`allocate`](Self::allocate) gave.
+    pub(crate) fn free(&mut self, address: u32) -> CellResult {
+        let size = self.space.blocks.remove(&address).ok_or(EINVAL)?;
+        self.space.heap.give(address, size);
+        Ok(())
+    }
+
+    /// Lends zeroed guest memory for the length of a call, for what a callback is to see.
+    pub(crate) fn with_scratch<T>(
+        &mut self,
+        size: usize,
+        work: impl FnOnce(&mut Self, u32) -> CellResult<T>,
+    ) -> CellResult<T> {
+        let address = self.allocate(size as u32, 16)?;
+        let result = work(self, address);
+        self.free(address).and(result)
+    }
+}

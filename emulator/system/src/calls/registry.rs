@@ -1,0 +1,82 @@
+//! Every call that is implemented.
+
+use cellrig_loader::import_id;
+use rustc_hash::FxHashMap;
+use std::sync::LazyLock;
+
+use super::{Call, Library, absent};
+use crate::{fs, kernel, libraries};
+
+pub static SYSCALLS: &[&[Call]] = &[
+    fs::calls::SYSCALLS,
+    kernel::event_flag::SYSCALLS,
+    kernel::event_queue::SYSCALLS,
+    kernel::memory::SYSCALLS,
+    kernel::mmapper::SYSCALLS,
+    kernel::mutex::SYSCALLS,
+    kernel::process::SYSCALLS,
+    kernel::rwlock::SYSCALLS,
+    kernel::semaphore::SYSCALLS,
+    kernel::thread::SYSCALLS,
+    kernel::time::SYSCALLS,
+    kernel::timer::SYSCALLS,
+    kernel::vm::SYSCALLS,
+];
+
+pub static LIBRARIES: &[Library] = &[
+    crate::modules::prx::LIBRARY,
+    fs::aio::LIBRARY,
+    fs::library::LIBRARY,
+    kernel::lwmutex::LIBRARY,
+    kernel::mmapper::LIBRARY,
+    kernel::process::LIBRARY,
+    kernel::spinlock::LIBRARY,
+    kernel::thread::LIBRARY,
+    kernel::time::LIBRARY,
+    libraries::video_out::LIBRARY,
+];
+
+static BY_NUMBER: [Option<&Call>; 1024] = {
+    let (mut table, mut family) = ([None; 1024], 0);
+    while family < SYSCALLS.len() {
+        let mut calls = SYSCALLS[family];
+        while let [call, rest @ ..] = calls {
+            assert!(table[call.number as usize].replace(call).is_none(), "two system calls have one number");
+            calls = rest;
+        }
+        family += 1;
+    }
+    table
+};
+
+static BY_ID: LazyLock<FxHashMap<(&str, u32), &Call>> = LazyLock::new(|| {
+    let keyed =
+        |library: &'static Library| library.calls.iter().map(|call| ((library.name, import_id(call.name)), call));
+    LIBRARIES.iter().flat_map(keyed).collect()
+});
+
+/// What becomes of a call to an imported function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Support {
+    Implemented(&'static str),
+    /// It stops the run.
+    Absent(&'static str),
+    /// It stops the run, unless a module of the title's exports it.
+    Unknown,
+}
+
+#[inline]
+pub fn find_syscall(number: u64) -> Option<&'static Call> {
+    *BY_NUMBER.get(number as usize)?
+}
+
+pub fn find_import(library: &str, id: u32) -> Option<&'static Call> {
+    BY_ID.get(&(library, id)).copied()
+}
+
+pub fn import_support(library: &str, id: u32) -> Support {
+    match find_import(library, id) {
+        Some(call) => Support::Implemented(call.name),
+        None => absent::import(library, id).map_or(Support::Unknown, Support::Absent),
+    }
+}

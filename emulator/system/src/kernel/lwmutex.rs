@@ -1,0 +1,127 @@
+//! Lightweight mutexes and conditions, whose state is in guest memory, where guests do read it.
+
+use super::lock::{Hold, Lock, is_recursive};
+use crate::prelude::*;
+
+/// In place of an owner.
+const FREE: u32 = u32::MAX;
+const DESTROYED: u32 = u32::MAX - 1;
+const RECURSIVE: u32 = 0x10;
+/// A protocol under which a woken thread may lose the lock again. Never doing so is one legal outcome.
+const RETRY: u32 = 4;
+
+#[derive(FromBytes, IntoBytes, Immutable)]
+#[repr(C)]
+pub struct LwMutex {
+    owner: Be32,
+    waiters: Be32,
+    attributes: Be32,
+    depth: Be32,
+    queue: Be32,
+    _padding: Be32,
+}
+
+#[derive(FromBytes, IntoBytes, Immutable)]
+#[repr(C)]
+pub struct LwCond {
+    mutex: Be32,
+    queue: Be32,
+}
+
+struct MutexQueue {
+    mutex: Ptr<LwMutex>,
+    order: Order,
+}
+
+struct CondQueue(Order);
+
+impl Lock for Ptr<LwMutex> {
+    #[inline]
+    fn load(self, system: &System) -> CellResult<Hold> {
+        let word = |index: u32| system.memory.read_u32(self.address().wrapping_add(4 * index));
+        let (owner, waiters, attributes, depth) = (word(0)?, word(1)?, word(2)?, word(3)?);
+        ensure(owner != DESTROYED, EINVAL)?;
+        Ok(Hold { owner: (owner != FREE).then_some(owner), depth, waiters, recursive: attributes & RECURSIVE != 0 })
+    }
+
+    #[inline]
+    fn store(self, system: &mut System, hold: Hold) -> CellResult {
+        let put = |index: u32, value| system.memory.write_u32(self.address().wrapping_add(4 * index), value);
+        Ok(put(0, hold.owner.unwrap_or(FREE)).and(put(1, hold.waiters)).and(put(3, hold.depth))?)
+    }
+
+    fn queue(self, system: &System) -> CellResult<Wait> {
+        let id = system.memory.get(self)?.queue.get();
+        let wait = Wait::on("lightweight mutex", id).in_order(system.objects.get::<MutexQueue>(id)?.order);
+        Ok(wait.held_by(|system, id| system.objects.get::<MutexQueue>(id).ok()?.mutex.load(system).ok()?.owner))
+    }
+}
+
+fn condition(system: &System, cond: Ptr<LwCond>) -> CellResult<(Ptr<LwMutex>, Wait)> {
+    let LwCond { mutex, queue } = system.memory.get(cond)?;
+    let order = system.objects.get::<CondQueue>(queue.get())?.0;
+    Ok((Ptr::new(mutex.get()), Wait::on("lightweight condition", queue.get()).in_order(order)))
+}
+
+library! { "sysPrxForUser";
+    fn sys_lwmutex_create(system, mutex: Out<LwMutex>, attributes: Ptr<[Be32; 2]>) -> CellResult {
+        let [protocol, recursive] = system.memory.get(attributes)?;
+        is_recursive(recursive)?;
+        let order = if protocol == RETRY { Order::Priority } else { super::order(protocol, false)? };
+        let queue = system.objects.insert(Kind::LwMutex, MutexQueue { mutex: mutex.pointer(), order })?.into();
+        let (owner, attributes) = (FREE.into(), protocol | recursive);
+        system.put(mutex, LwMutex { owner, attributes, queue, ..LwMutex::new_zeroed() })
+    }
+
+    fn sys_lwmutex_destroy(system, mutex: Ptr<LwMutex>) -> CellResult {
+        let hold = mutex.load(system)?;
+        let queue = mutex.queue(system)?;
+        ensure(hold.owner.is_none(), EBUSY)?;
+        system.objects.remove::<MutexQueue>(queue.id)?;
+        mutex.store(system, Hold { owner: Some(DESTROYED), ..hold })
+    }
+
+    fn sys_lwmutex_lock(system, mutex: Ptr<LwMutex>, timeout: u64) -> CellResult {
+        mutex.lock(system, timeout)
+    }
+
+    fn sys_lwmutex_trylock(system, mutex: Ptr<LwMutex>) -> CellResult {
+        mutex.try_lock(system)
+    }
+
+    fn sys_lwmutex_unlock(system, mutex: Ptr<LwMutex>) -> CellResult {
+        mutex.unlock(system).map_err(|failure| if failure == EINVAL { EPERM } else { failure })
+    }
+
+    fn sys_lwcond_create(system, cond: Out<LwCond>, mutex: Ptr<LwMutex>, _attributes: u32) -> CellResult {
+        let queue = system.objects.insert(Kind::LwCond, CondQueue(mutex.queue(system)?.order))?;
+        system.put(cond, LwCond { mutex: mutex.address().into(), queue: queue.into() })
+    }
+
+    fn sys_lwcond_destroy(system, cond: Ptr<LwCond>) -> CellResult {
+        let (mutex, queue) = condition(system, cond)?;
+        ensure(!system.is_awaited(queue), EBUSY)?;
+        system.objects.remove::<CondQueue>(queue.id)?;
+        Ok(system.memory.put(cond, LwCond { mutex: mutex.address().into(), queue: DESTROYED.into() })?)
+    }
+
+    fn sys_lwcond_wait(system, cond: Ptr<LwCond>, timeout: u64) -> CellResult {
+        let (mutex, queue) = condition(system, cond)?;
+        mutex.wait_for(system, queue, timeout)
+    }
+
+    fn sys_lwcond_signal(system, cond: Ptr<LwCond>) -> CellResult {
+        let (mutex, queue) = condition(system, cond)?;
+        mutex.signal(system, queue, 1)
+    }
+
+    fn sys_lwcond_signal_all(system, cond: Ptr<LwCond>) -> CellResult {
+        let (mutex, queue) = condition(system, cond)?;
+        mutex.signal(system, queue, usize::MAX)
+    }
+
+    fn sys_lwcond_signal_to(system, cond: Ptr<LwCond>, thread: u32) -> CellResult {
+        let (mutex, queue) = condition(system, cond)?;
+        mutex.signal_thread(system, queue, thread)
+    }
+}

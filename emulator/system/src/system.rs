@@ -1,0 +1,184 @@
+//! All the state of one running title, and the ways in which a run reports and ends.
+
+use cellrig_jit::Cache;
+use cellrig_loader::Title;
+use cellrig_memory::{Memory, Plain};
+use cellrig_ppu::Ppu;
+use std::sync::Arc;
+
+use crate::{
+    Error, Event, Fault, Frame, Observer, Options, Outcome,
+    address_space::AddressSpace,
+    clock::Clock,
+    fs::Files,
+    kernel::Kernel,
+    libraries::{Libraries, video_out::Video},
+    modules::Modules,
+    objects::Objects,
+    prelude::*,
+    scheduler::Scheduler,
+};
+
+pub struct System {
+    /// First, so that the threads' host stacks unwind before anything else is dropped.
+    pub(crate) scheduler: Scheduler,
+    pub memory: Arc<Memory>,
+    pub ppu: Ppu,
+    pub cache: Arc<Cache>,
+    pub counts: Counts,
+    pub(crate) title: Title,
+    pub(crate) options: Options,
+    pub(crate) clock: Clock,
+    pub(crate) objects: Objects,
+    pub(crate) space: AddressSpace,
+    pub(crate) modules: Modules,
+    pub(crate) files: Files,
+    pub(crate) kernel: Kernel,
+    pub(crate) libraries: Libraries,
+    pub(crate) video: Video,
+    /// The trace line of the call in progress, until it returns or waits.
+    pub(crate) unfinished_trace: Option<String>,
+    pub(crate) ending: Option<Result<Outcome, Error>>,
+    observer: Observer,
+}
+
+/// What a run has done so far. Each count is the same in every engine.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Counts {
+    /// Retired by the PPU.
+    pub instructions: u64,
+    /// Retired by the SPUs. They count towards the instruction limit too.
+    pub spu_instructions: u64,
+    pub calls: u64,
+    pub flips: u64,
+}
+
+impl System {
+    /// Loads, patches and links a title, and creates its first thread. The box keeps the system in one
+    /// place, as its threads' host stacks need.
+    pub fn new(title: &Title, options: Options, cache: Arc<Cache>, observer: Observer) -> Result<Box<Self>, Error> {
+        let image = title.image()?;
+        let memory = Arc::new(Memory::new()?);
+        let Options { engine, jobs, greedy, breakpoints, perf_map, .. } = options.clone();
+        let ppu_options = cellrig_ppu::Options { engine, jobs, greedy, breakpoints, perf_map, ..Default::default() };
+        let mut system = Box::new(Self {
+            scheduler: Scheduler::new(options.schedule_seed),
+            ppu: Ppu::new(memory.clone(), cache.clone(), ppu_options)?,
+            memory,
+            cache,
+            counts: Counts::default(),
+            title: title.clone(),
+            clock: Clock::default(),
+            objects: Objects::default(),
+            space: AddressSpace::new(),
+            modules: Modules::default(),
+            files: Files::new(title, options.storage.as_deref())?,
+            kernel: Kernel::default(),
+            libraries: Libraries::default(),
+            video: Video::new(options.resolution),
+            options,
+            unfinished_trace: None,
+            ending: None,
+            observer,
+        });
+        let started = system.load_executable(&image).and_then(|()| system.start_process());
+        system.outside_a_call(started)?;
+        Ok(system)
+    }
+
+    pub fn instructions(&self) -> u64 {
+        self.counts.instructions
+    }
+
+    pub fn emit(&mut self, event: Event) {
+        (self.observer)(event);
+    }
+
+    pub(crate) fn tty(&mut self, bytes: &[u8]) {
+        self.emit(Event::Tty(bytes));
+    }
+
+    /// Shows a frame, and ends the run if it is the last that was asked for.
+    pub(crate) fn flip(&mut self, frame: &dyn Fn(&Memory) -> Frame) {
+        if self.has_ended() {
+            return;
+        }
+        self.counts.flips += 1;
+        let (number, memory) = (self.counts.flips, &self.memory);
+        (self.observer)(Event::Flip { number, frame: &|| frame(memory) });
+        if self.options.frames.is_some_and(|last| number >= last) {
+            self.end(Outcome::LastFrame { frames: number });
+        }
+    }
+
+    /// Writes one of a call's results.
+    #[inline]
+    pub(crate) fn put<T: Plain>(&self, out: Out<T>, value: impl Into<T>) -> CellResult {
+        Ok(self.memory.put(out.pointer(), value.into())?)
+    }
+
+    /// Writes a result that the guest need not ask for.
+    pub(crate) fn put_if<T: Plain>(&self, out: Option<Out<T>>, value: impl Into<T>) -> CellResult {
+        out.map_or(Ok(()), |out| self.put(out, value))
+    }
+
+    /// A string of the guest's, cut at `limit` bytes.
+    pub(crate) fn text(&self, text: Ptr<CStr>, limit: u32) -> CellResult<Vec<u8>> {
+        Ok(self.memory.c_str(text.address(), limit)?)
+    }
+
+    /// Writes as much of `text` as fits in `capacity` bytes with a NUL after it.
+    pub(crate) fn put_text(&self, buffer: Ptr<u8>, capacity: u32, text: &[u8]) -> CellResult {
+        let Some(room) = (capacity as usize).checked_sub(1) else { return Ok(()) };
+        Ok(self.memory.write(buffer.address(), &[&text[..text.len().min(room)], &[0]].concat())?)
+    }
+
+    pub(crate) fn has_ended(&self) -> bool {
+        self.ending.is_some()
+    }
+
+    /// Ends the run, unless it has ended already. A call returns the failure.
+    pub(crate) fn end(&mut self, outcome: Outcome) -> Failure {
+        self.end_with(Ok(outcome))
+    }
+
+    pub(crate) fn fault(&mut self, fault: Fault) -> Failure {
+        self.end(Outcome::Fault(fault))
+    }
+
+    /// Ends the run with a fault of the calling thread's.
+    pub(crate) fn fault_in_call(&mut self, kind: &str, address: Option<u32>, detail: String) -> Failure {
+        let (thread, pc) = (self.thread_label(self.current_thread()), Some(self.call_site()));
+        self.fault(Fault { kind: kind.into(), address, pc, thread, detail })
+    }
+
+    /// Ends the run because the calling thread asked for something that is not implemented.
+    pub(crate) fn unsupported(&mut self, call: impl Into<String>) -> Failure {
+        let (thread, caller) = (self.thread_label(self.current_thread()), self.call_site());
+        self.end(Outcome::Unimplemented { call: call.into(), thread, caller })
+    }
+
+    /// Ends the run because the host failed.
+    pub(crate) fn abort(&mut self, error: impl Into<Error>) -> Failure {
+        self.end_with(Err(error.into()))
+    }
+
+    /// The value of something done on the host, whose failure ends the run.
+    pub(crate) fn host<T>(&mut self, result: Result<T, impl Into<Error>>) -> CellResult<T> {
+        result.map_err(|error| self.abort(error))
+    }
+
+    /// Turns the failure of work that no guest asked for, and so no guest can be told of, into an error.
+    pub(crate) fn outside_a_call<T>(&mut self, result: CellResult<T>) -> Result<T, Error> {
+        result.map_err(|_| match self.ending.take() {
+            Some(Err(error)) => error,
+            _ => Error::Usage(format!("{}: does not fit in the console's memory", self.title.executable.display())),
+        })
+    }
+
+    fn end_with(&mut self, ending: Result<Outcome, Error>) -> Failure {
+        self.ending.get_or_insert(ending);
+        self.scheduler.end_slice_by(0);
+        Failure::Stop
+    }
+}
