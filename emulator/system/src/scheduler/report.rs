@@ -53,7 +53,7 @@ impl System {
     }
 
     /// Describes every thread of the guest's that has not exited. None can run afterwards.
-    pub(super) fn report_threads(&mut self) -> Vec<ThreadReport> {
+    pub fn report_threads(&mut self) -> Vec<ThreadReport> {
         let ids: Vec<_> = self.scheduler.threads.keys().copied().collect();
         ids.into_iter().filter_map(|id| self.report_thread(id)).collect()
     }

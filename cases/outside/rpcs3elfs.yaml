@@ -1,0 +1,14 @@
+# jarveson/rpcs3elfs at c4ccc2f: Andrew Church's self-checking suites, validated on a Cell.
+# Set RPCS3ELFS to a checkout. Without it these cases are skipped.
+version: 1
+defaults:
+  tags: [outside]
+cases:
+  - name: ppu
+    title: ${RPCS3ELFS}/ppu_test/test_ppu.elf
+    expect:
+      tty: { contains: No failures detected! }
+  - name: spu
+    title: ${RPCS3ELFS}/spu_test/test_spu.ppu.elf
+    expect:
+      tty: { contains: No failed instructions detected }

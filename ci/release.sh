@@ -1,0 +1,33 @@
+#!/usr/bin/env bash
+# Builds the release archive in target/, and checks that what it holds works outside the checkout without LLVM.
+
+# shellcheck source=ci/setup.sh
+source "$(dirname "$0")/setup.sh"
+
+cargo build --release --locked -p cellrig
+make -s -C cases -j "$(nproc)"
+target=${CARGO_TARGET_DIR:-$PWD/target}
+name=$("$target/release/cellrig" --version | tr ' ' -)-$(uname -m)-linux
+stage=$(mktemp -d)
+trap 'rm -rf "$stage"' EXIT
+
+mkdir -p "$stage/$name/completions"
+install -s "$target/release/cellrig" "$stage/$name/cellrig"
+git ls-files -z README.md 'LICENSE-*' docs cases golden | xargs -0 cp --parents -t "$stage/$name"
+find cases/build -type f ! -name '*.o' ! -name '*.d' -exec cp --parents -t "$stage/$name" {} +
+for shell in bash fish zsh; do
+    "$stage/$name/cellrig" completions "$shell" >"$stage/$name/completions/cellrig.$shell"
+done
+tar -C "$stage" --sort=name --owner=0 --group=0 --mtime="$(git log -1 --format=%cI)" -czf "$target/$name.tar.gz" "$name"
+
+rm -r "${stage:?}/$name"
+tar -C "$stage" -xzf "$target/$name.tar.gz"
+cd "$stage/$name"
+if ldd cellrig | grep -iE 'llvm|polly|z3'; then
+    echo "The executable needs a part of LLVM at run time." >&2
+    exit 1
+fi
+./cellrig doctor
+./cellrig run "$@"
+cd "$target"
+sha256sum "$name.tar.gz" | tee "$name.tar.gz.sha256"
