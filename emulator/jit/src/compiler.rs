@@ -58,7 +58,7 @@ pub(crate) static HOST: LazyLock<Host> = LazyLock::new(|| match env::var("CELLRI
 pub fn host_has(name: &str) -> bool {
     let implied: &[&str] = match HOST.cpu.as_str() {
         "x86-64-v2" => &["ssse3", "sse4.1"],
-        "x86-64-v3" => &["ssse3", "sse4.1", "avx2", "fma"],
+        "x86-64-v3" => &["ssse3", "sse4.1", "avx2", "fma", "f16c"],
         _ => &[],
     };
     implied.contains(&name) || HOST.features.split(',').any(|feature| feature.strip_prefix('+') == Some(name))

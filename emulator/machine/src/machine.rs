@@ -22,6 +22,7 @@ pub struct Statistics {
     pub calls: u64,
     pub flips: u64,
     pub ppu: cellrig_ppu::Statistics,
+    pub rsx: cellrig_rsx::Statistics,
     /// The names of the cache entries that had to be built again.
     pub damaged_entries: Vec<String>,
 }
@@ -53,7 +54,7 @@ impl Machine {
         self.report_cache_notices();
         let (counts, cycles, damaged_entries) = (self.system.counts, self.system.now(), self.damaged_entries);
         let (instructions, calls, flips) = (counts.instructions, counts.calls, counts.flips);
-        Ok(Statistics { instructions, cycles, calls, flips, ppu, damaged_entries })
+        Ok(Statistics { instructions, cycles, calls, flips, ppu, rsx: self.system.rsx_statistics(), damaged_entries })
     }
 
     /// The guest's memory, processors and counts, for tools that compare runs.

@@ -11,6 +11,8 @@ pub enum Event<'a> {
     Tty(&'a [u8]),
     /// Flip `number`, from 1. The picture is read out of guest memory only if it is asked for.
     Flip { number: u64, frame: &'a dyn Fn() -> Frame },
+    /// A draw uses a shader for the first time. The text is the shader after each pass of the recompiler.
+    Shader(&'a dyn Fn() -> String),
     /// One block of mixed sound: stereo pairs at 48 kHz.
     Audio(&'a [[f32; 2]]),
     /// One line about one call, when tracing is on.
@@ -28,6 +30,8 @@ pub enum Phase {
     Compile,
     Link,
     Run,
+    /// Compiling a shader. It interrupts the run.
+    Shaders,
 }
 
 /// A picture on the screen.

@@ -10,6 +10,7 @@ mod error;
 mod event;
 mod failure;
 mod fs;
+mod gcm;
 mod kernel;
 mod libraries;
 mod modules;

@@ -4,13 +4,14 @@ use cellrig_jit::Cache;
 use cellrig_loader::Title;
 use cellrig_memory::{Memory, Plain};
 use cellrig_ppu::Ppu;
-use std::sync::Arc;
+use std::{cell::RefCell, rc::Rc, sync::Arc};
 
 use crate::{
     Error, Event, Fault, Frame, Observer, Options, Outcome,
     address_space::AddressSpace,
     clock::Clock,
     fs::Files,
+    gcm::Gcm,
     kernel::Kernel,
     libraries::{Libraries, video_out::Video},
     modules::Modules,
@@ -36,10 +37,12 @@ pub struct System {
     pub(crate) kernel: Kernel,
     pub(crate) libraries: Libraries,
     pub(crate) video: Video,
+    pub(crate) gcm: Gcm,
     /// The trace line of the call in progress, until it returns or waits.
     pub(crate) unfinished_trace: Option<String>,
     pub(crate) ending: Option<Result<Outcome, Error>>,
-    observer: Observer,
+    /// Shared with the RSX, which tells of shaders in the middle of its work.
+    pub(crate) observer: Rc<RefCell<Observer>>,
 }
 
 /// What a run has done so far. Each count is the same in every engine.
@@ -76,10 +79,11 @@ impl System {
             kernel: Kernel::default(),
             libraries: Libraries::default(),
             video: Video::new(options.resolution),
+            gcm: Gcm::default(),
             options,
             unfinished_trace: None,
             ending: None,
-            observer,
+            observer: Rc::new(RefCell::new(observer)),
         });
         let started = system.load_executable(&image).and_then(|()| system.start_process());
         system.outside_a_call(started)?;
@@ -91,7 +95,7 @@ impl System {
     }
 
     pub fn emit(&mut self, event: Event) {
-        (self.observer)(event);
+        self.observer.borrow_mut()(event);
     }
 
     pub(crate) fn tty(&mut self, bytes: &[u8]) {
@@ -105,7 +109,7 @@ impl System {
         }
         self.counts.flips += 1;
         let (number, memory) = (self.counts.flips, &self.memory);
-        (self.observer)(Event::Flip { number, frame: &|| frame(memory) });
+        self.observer.borrow_mut()(Event::Flip { number, frame: &|| frame(memory) });
         if self.options.frames.is_some_and(|last| number >= last) {
             self.end(Outcome::LastFrame { frames: number });
         }

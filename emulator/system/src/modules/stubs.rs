@@ -68,6 +68,16 @@ impl Stubs {
 }
 
 impl System {
+    /// A library function that the guest is given a pointer to, though it never imports it.
+    pub(crate) fn own_function(&mut self, library: &str, name: &str) -> CellResult<Function> {
+        let descriptor =
+            self.modules.stubs.descriptor(&library.into(), cellrig_loader::import_id(name)).ok_or(ENOMEM)?;
+        if let Some(code) = self.modules.stubs.new_code() {
+            self.ppu.add_code(code);
+        }
+        Ok(Function::new(descriptor))
+    }
+
     pub(super) fn map_stubs(&mut self) -> CellResult {
         let base = self.map(2 * PAGE_SIZE, PAGE_SIZE, PROGRAMS, None)?;
         let descriptors = (0..MAX_STUBS).map(|number| [base + number * STUB_SIZE, 0]);
