@@ -114,6 +114,7 @@ fn boot(
         Event::Tty(bytes) => showing.borrow_mut().tty(bytes),
         Event::Flip { number, frame } => showing.borrow_mut().flip(number, frame),
         Event::Audio(samples) => showing.borrow_mut().audio(samples),
+        Event::Shader(_) => {}
         Event::Trace(line) => warn(line),
         Event::Warning(text) => warn(format!("warning: {text}")),
     };
