@@ -13,6 +13,7 @@ pub const FLIP_LABEL: u8 = 1;
 
 /// In a head's status word, whose other bits are the buffers that were queued.
 const FLIPPED: u32 = 1 << 31;
+/// Until the next vertical blank.
 const QUEUED: u32 = 1 << 30;
 const AT_VERTICAL_BLANK: u32 = 2;
 const FIELD_59_94_HZ: u64 = clock::CLOCK_HZ * 1001 / 60_000;
@@ -53,10 +54,12 @@ pub struct Display {
 
 impl Display {
     pub fn start(system: &mut System) -> CellResult<Self> {
-        system.every(
-            if system.options.resolution.height == 576 { FIELD_50_HZ } else { FIELD_59_94_HZ },
-            System::vertical_blank,
-        );
+        let field = if system.options.resolution.height == 576 { FIELD_50_HZ } else { FIELD_59_94_HZ };
+        // On a console the display is already running, so on average the first blank is half a field away.
+        system.in_background(field / 2, move |system| {
+            system.every(field, System::vertical_blank);
+            system.vertical_blank();
+        });
         system.memory.write_u32(status_word(HEAD), FLIPPED)?;
         Ok(Self { waits_for_blank: true, ..Self::default() })
     }
@@ -238,10 +241,10 @@ impl System {
             (handlers.vertical_blank, display.blanks_off),
             (handlers.second_vertical_blank, display.second_blanks_off),
         ];
-        if !display.coming.is_empty() {
-            let buffer = display.coming.remove(0);
-            self.finish_flip(buffer).expect("the driver's own areas are mapped");
-        }
+        let flipped = (!display.coming.is_empty()).then(|| display.coming.remove(0));
+        self.change_status(HEAD, |status| status & !QUEUED)
+            .and_then(|()| flipped.map_or(Ok(()), |buffer| self.finish_flip(buffer)))
+            .expect("the driver's own areas are mapped");
         due.into_iter().for_each(|(handler, off)| self.notify(handler.filter(|_| !off), HEAD));
         self.run_rsx();
     }

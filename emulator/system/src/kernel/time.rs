@@ -13,9 +13,12 @@ impl System {
     }
 }
 
+/// What a sleep overshoots by. A console takes between 1,001 and 1,042 microseconds to sleep 1,000.
+const WAKE_MICROS: u64 = 20;
+
 syscalls! {
     141 fn sys_timer_usleep(system, micros: u64) -> CellResult {
-        if micros == 0 { system.yield_thread() } else { system.sleep(clock::micros(micros)) }
+        if micros == 0 { system.yield_thread() } else { system.sleep(clock::micros(micros.saturating_add(WAKE_MICROS))) }
         Ok(())
     }
 
