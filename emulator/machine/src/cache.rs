@@ -11,6 +11,7 @@ pub fn cache_version() -> String {
 pub fn verify_entry(entry: &EntryInfo) -> Result<Verdict, Error> {
     let cache = Cache::new(None, &cache_version());
     match entry.name.split('-').next() {
+        Some("spu") => cache.verify::<cellrig_spu::Unit>(entry),
         Some("shader") => cache.verify::<cellrig_rsx::ShaderUnit>(entry),
         _ => cache.verify::<cellrig_ppu::Plan>(entry),
     }

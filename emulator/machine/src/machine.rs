@@ -16,12 +16,14 @@ pub struct Machine {
 /// The work of one run. The counts of instructions, cycles, calls and flips are the same in every engine.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Statistics {
+    /// Retired by the PPU and the SPUs.
     pub instructions: u64,
     /// Guest time.
     pub cycles: u64,
     pub calls: u64,
     pub flips: u64,
     pub ppu: cellrig_ppu::Statistics,
+    pub spu: cellrig_spu::Statistics,
     pub rsx: cellrig_rsx::Statistics,
     /// The names of the cache entries that had to be built again.
     pub damaged_entries: Vec<String>,
@@ -53,8 +55,9 @@ impl Machine {
         let ppu = self.system.ppu.finish()?;
         self.report_cache_notices();
         let (counts, cycles, damaged_entries) = (self.system.counts, self.system.now(), self.damaged_entries);
-        let (instructions, calls, flips) = (counts.instructions, counts.calls, counts.flips);
-        Ok(Statistics { instructions, cycles, calls, flips, ppu, rsx: self.system.rsx_statistics(), damaged_entries })
+        let (instructions, calls, flips) = (counts.instructions + counts.spu_instructions, counts.calls, counts.flips);
+        let (spu, rsx) = (self.system.spus.cluster.statistics(), self.system.rsx_statistics());
+        Ok(Statistics { instructions, cycles, calls, flips, ppu, spu, rsx, damaged_entries })
     }
 
     /// The guest's memory, processors and counts, for tools that compare runs.

@@ -127,6 +127,16 @@ impl Ppu {
         self.shared.device_answer.set(result);
     }
 
+    /// An address in the line that the selected thread has reserved.
+    pub fn reserved_line(&self) -> Option<u32> {
+        Some(self.cpu.registers.reservation as u32).filter(|&address| address != 0)
+    }
+
+    /// Another processor has written to that line, if only what it held already.
+    pub fn lose_reservation(&mut self) {
+        self.cpu.registers.reservation = 0;
+    }
+
     pub fn spawn(&mut self, registers: Registers) -> ThreadId {
         let index = self.threads.iter().position(Option::is_none).unwrap_or(self.threads.len());
         self.threads.resize_with(self.threads.len().max(index + 1), || None);

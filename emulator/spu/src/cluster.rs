@@ -17,10 +17,12 @@ use crate::{
 /// About 20 microseconds.
 pub const TURN: u64 = 1 << 16;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct SpuId(usize);
 
 pub struct Cluster {
+    /// An address in the line that the PPU has reserved. An SPU's write to the line clears it.
+    pub ppu_reservation: Option<u32>,
     memory: Arc<Memory>,
     spus: Vec<Option<Box<Spu>>>,
     pub(crate) recompiler: Recompiler,
@@ -29,7 +31,8 @@ pub struct Cluster {
 
 impl Cluster {
     pub fn new(memory: Arc<Memory>, cache: Arc<Cache>, policy: Policy) -> Self {
-        Self { memory, spus: Vec::new(), recompiler: Recompiler::new(cache, policy), instructions: 0 }
+        let recompiler = Recompiler::new(cache, policy);
+        Self { ppu_reservation: None, memory, spus: Vec::new(), recompiler, instructions: 0 }
     }
 
     pub fn insert(&mut self, spu: Spu) -> SpuId {
@@ -92,7 +95,7 @@ impl Cluster {
 
     fn give_turn(&mut self, spu: &mut Spu, now: u64) -> Result<Option<Event>, Error> {
         spu.now = spu.now.max(now);
-        let mut core = Core::new(spu, &self.memory, &mut self.spus);
+        let mut core = Core::new(spu, &self.memory, &mut self.spus, &mut self.ppu_reservation);
         let start = core.now();
         let event = if let Err(kind) = core.drain_proxy() {
             core.spu.stop();

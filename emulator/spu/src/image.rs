@@ -11,6 +11,8 @@ use crate::local_store::{ADDRESS_MASK, SIZE};
 const HEADER_SIZE: usize = size_of::<FileHeader32<BigEndian>>();
 const PROGRAM_HEADER_SIZE: usize = size_of::<ProgramHeader32<BigEndian>>();
 const MAX_SEGMENTS: u16 = 32;
+/// Where a SELF has the low word of the offset of its ELF.
+const SELF_HEADER_LENGTH: usize = 0x14;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Image {
@@ -36,6 +38,8 @@ pub enum ImageError {
     Foreign,
     #[error("the SPU image does not fit in local store")]
     TooLarge,
+    #[error("the SPU image is a SELF that is encrypted or compressed")]
+    Sealed,
 }
 
 impl Image {
@@ -44,9 +48,15 @@ impl Image {
         self.entry & ADDRESS_MASK
     }
 
-    /// Parses an ELF file whose length need not be known: `read(offset, length)` gives its bytes.
-    pub fn from_elf(read: &dyn Fn(u32, usize) -> Option<Vec<u8>>) -> Result<Self, ImageError> {
-        let read = |offset, length| read(offset, length).ok_or(ImageError::Truncated);
+    /// Parses an ELF or a fake SELF whose length need not be known: `read(offset, length)` gives its bytes.
+    pub fn read(read: &dyn Fn(u32, usize) -> Option<Vec<u8>>) -> Result<Self, ImageError> {
+        let start = match read(0, SELF_HEADER_LENGTH + 4).ok_or(ImageError::Truncated)?[..] {
+            [b'S', b'C', b'E', 0, .., a, b, c, d] => Some(u32::from_be_bytes([a, b, c, d]))
+                .filter(|&start| read(start, 4).is_some_and(|magic| magic == elf::ELFMAG))
+                .ok_or(ImageError::Sealed)?,
+            _ => 0,
+        };
+        let read = |offset, length| read(start.saturating_add(offset), length).ok_or(ImageError::Truncated);
         let header = read(0, HEADER_SIZE)?;
         let (header, _) = from_bytes::<FileHeader32<BigEndian>>(&header).map_err(|()| ImageError::Truncated)?;
         let count = header.e_phnum.get(BigEndian);
@@ -64,14 +74,15 @@ impl Image {
                 if stored > size || address.saturating_add(size) > SIZE {
                     return Err(ImageError::TooLarge);
                 }
-                segments.push(Segment { address, offset, bytes: read(offset, stored as usize)?, size });
+                let bytes = read(offset, stored as usize)?;
+                segments.push(Segment { address, offset: start.saturating_add(offset), bytes, size });
             }
         }
         Ok(Self { entry: header.e_entry.get(BigEndian), segments })
     }
 
     pub fn parse(file: &[u8]) -> Result<Self, ImageError> {
-        Self::from_elf(&|offset, length| Some(file.get(offset as usize..)?.get(..length)?.to_vec()))
+        Self::read(&|offset, length| Some(file.get(offset as usize..)?.get(..length)?.to_vec()))
     }
 
     pub fn to_elf(&self) -> Vec<u8> {

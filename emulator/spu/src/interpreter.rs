@@ -22,6 +22,7 @@ pub struct Core<'a> {
     pub spu: &'a mut Spu,
     pub memory: &'a Memory,
     pub peers: &'a mut [Option<Box<Spu>>],
+    pub ppu_reservation: &'a mut Option<u32>,
     /// The cycle at which the budget reaches zero.
     deadline: u64,
     /// Cycles of this turn in which no instruction ran.
@@ -35,10 +36,15 @@ pub struct Core<'a> {
 }
 
 impl<'a> Core<'a> {
-    pub fn new(spu: &'a mut Spu, memory: &'a Memory, peers: &'a mut [Option<Box<Spu>>]) -> Self {
+    pub fn new(
+        spu: &'a mut Spu,
+        memory: &'a Memory,
+        peers: &'a mut [Option<Box<Spu>>],
+        ppu_reservation: &'a mut Option<u32>,
+    ) -> Self {
         spu.context.budget = 0;
         let (deadline, at) = (spu.now, spu.context.pc);
-        Self { spu, memory, peers, deadline, stalled: 0, at, leaving: false, pause: None, watch: None }
+        Self { spu, memory, peers, ppu_reservation, deadline, stalled: 0, at, leaving: false, pause: None, watch: None }
     }
 
     /// The SPU's clock, which stands still while a loop is being watched.

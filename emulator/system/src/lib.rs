@@ -23,6 +23,7 @@ mod random;
 mod ranges;
 mod resolution;
 mod scheduler;
+mod spu;
 mod system;
 
 pub use calls::{Support, import_support, manual};

@@ -8,9 +8,14 @@ use crate::prelude::*;
 /// The top byte of an object's id. For the kernel's objects it is the console's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
+    SpuThread = 0x02,
+    SpuGroup = 0x04,
     SharedMemory = 0x08,
+    InterruptTag = 0x0a,
+    InterruptHandler = 0x0b,
     EventPort = 0x0e,
     Timer = 0x11,
+    SpuImage = 0x22,
     Prx = 0x23,
     MemoryContainer = 0x3f,
     /// A handle that only a library knows.

@@ -18,6 +18,7 @@ use crate::{
     objects::Objects,
     prelude::*,
     scheduler::Scheduler,
+    spu::Spus,
 };
 
 pub struct System {
@@ -25,6 +26,7 @@ pub struct System {
     pub(crate) scheduler: Scheduler,
     pub memory: Arc<Memory>,
     pub ppu: Ppu,
+    pub spus: Spus,
     pub cache: Arc<Cache>,
     pub counts: Counts,
     pub(crate) title: Title,
@@ -67,6 +69,7 @@ impl System {
         let mut system = Box::new(Self {
             scheduler: Scheduler::new(options.schedule_seed),
             ppu: Ppu::new(memory.clone(), cache.clone(), ppu_options)?,
+            spus: Spus::new(memory.clone(), cache.clone(), engine),
             memory,
             cache,
             counts: Counts::default(),

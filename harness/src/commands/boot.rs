@@ -126,8 +126,10 @@ fn boot(
     let statistics = machine.finish()?;
     let counts = Counts {
         instructions: Some(statistics.instructions),
-        interpreted_instructions: Some(statistics.ppu.interpreted_instructions),
-        compiled_guest_bytes: statistics.ppu.compiled_guest_bytes,
+        interpreted_instructions: Some(
+            statistics.ppu.interpreted_instructions + statistics.spu.interpreted_instructions,
+        ),
+        compiled_guest_bytes: statistics.ppu.compiled_guest_bytes + statistics.spu.compiled_guest_bytes,
         modules_compiled: statistics.ppu.baseline_units_compiled,
         modules_loaded: statistics.ppu.units_loaded,
         damaged_entries: statistics.damaged_entries.clone(),

@@ -64,7 +64,9 @@ impl Core<'_> {
 
     /// An SPU gives its own reservation up without an event.
     pub(super) fn wrote_outside(&mut self, address: u32, size: u32) {
-        let touched = |held: &mut Reservation| held.address.wrapping_sub(address & !(LINE - 1)) < address % LINE + size;
+        let touches = |line: u32| line.wrapping_sub(address & !(LINE - 1)) < address % LINE + size;
+        let touched = |held: &mut Reservation| touches(held.address);
+        self.ppu_reservation.take_if(|reserved| touches(*reserved & !(LINE - 1)));
         self.spu.io.mfc.reservation.take_if(touched);
         for peer in self.peers.iter_mut().flatten() {
             if peer.io.mfc.reservation.take_if(touched).is_some() {

@@ -15,11 +15,7 @@ pub use unit::{Tier, Unit};
 
 use cellrig_jit::{Arena, Blob, Cache};
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::{
-    rc::Rc,
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::{rc::Rc, sync::Arc, time::Instant};
 
 use crate::{Error, Image, Spu, fuzz::Census, interpreter::Core, local_store::LocalStore, semantics::Single};
 use {entry::Exit, installed::Compiled, layout::Layout, unit::Guards};
@@ -42,16 +38,18 @@ pub enum Policy {
     Always(Tier),
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Statistics {
     pub instructions: u64,
     pub interpreted_instructions: u64,
+    /// Of the units that LLVM compiled in this process.
     pub compiled_guest_bytes: u64,
+    /// Of those and the ones from the cache.
     pub host_bytes: u64,
     pub units_compiled: u64,
     /// Those that came from the cache.
     pub units_loaded: u64,
-    pub compile_time: Duration,
+    pub compile_seconds: f64,
 }
 
 /// What has happened at one address, on any SPU.
@@ -194,11 +192,11 @@ impl Recompiler {
         let statistics = &mut self.statistics;
         if fresh {
             statistics.units_compiled += 1;
-            statistics.compile_time += start.elapsed();
+            statistics.compiled_guest_bytes += 4 * unit.instructions().count() as u64;
+            statistics.compile_seconds += start.elapsed().as_secs_f64();
         } else {
             statistics.units_loaded += 1;
         }
-        statistics.compiled_guest_bytes += 4 * unit.instructions().count() as u64;
         statistics.host_bytes += blob.size() as u64;
         Ok(blob)
     }

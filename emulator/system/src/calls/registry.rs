@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use std::sync::LazyLock;
 
 use super::{Call, Library, absent};
-use crate::{fs, kernel, libraries};
+use crate::{fs, kernel, libraries, spu};
 
 pub static SYSCALLS: &[&[Call]] = &[
     fs::calls::SYSCALLS,
@@ -21,6 +21,13 @@ pub static SYSCALLS: &[&[Call]] = &[
     kernel::time::SYSCALLS,
     kernel::timer::SYSCALLS,
     kernel::vm::SYSCALLS,
+    spu::SYSCALLS,
+    spu::group::SYSCALLS,
+    spu::image::SYSCALLS,
+    spu::interrupt::SYSCALLS,
+    spu::mail::SYSCALLS,
+    spu::raw::SYSCALLS,
+    spu::thread::SYSCALLS,
 ];
 
 pub static LIBRARIES: &[Library] = &[
@@ -40,6 +47,10 @@ pub static LIBRARIES: &[Library] = &[
     kernel::thread::LIBRARY,
     kernel::time::LIBRARY,
     libraries::video_out::LIBRARY,
+    spu::image::LIBRARY,
+    spu::interrupt::LIBRARY,
+    spu::printf::LIBRARY,
+    spu::raw::LIBRARY,
 ];
 
 static BY_NUMBER: [Option<&Call>; 1024] = {

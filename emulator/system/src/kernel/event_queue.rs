@@ -62,8 +62,10 @@ impl System {
             self.thread(thread)?.message = event.words();
             return Ok(());
         }
-        let queue = self.objects.get_mut::<EventQueue>(queue).map_err(|_| ENOTCONN)?;
-        ensure(queue.events.len() < queue.capacity, EBUSY).map(|()| queue.events.push_back(event))
+        let EventQueue { events, capacity, .. } = self.objects.get_mut(queue).map_err(|_| ENOTCONN)?;
+        ensure(events.len() < *capacity, EBUSY)?;
+        events.push_back(event);
+        self.wake_spu_receivers(queue)
     }
 
     /// The queue that something was connected to, if that still exists.
@@ -97,10 +99,10 @@ syscalls! {
 
     129 fn sys_event_queue_destroy(system, id: u32, mode: u32) -> CellResult {
         ensure(mode <= FORCE, EINVAL)?;
-        ensure(mode == FORCE || !system.is_awaited(receivers(id)), EBUSY)?;
+        ensure(mode == FORCE || !system.is_awaited(receivers(id)) && system.spu_receivers(id).is_empty(), EBUSY)?;
         system.objects.remove::<EventQueue>(id)?;
         system.wake_all(receivers(id), Err(ECANCELED));
-        Ok(())
+        system.wake_spu_receivers(id)
     }
 
     /// The event comes back in r4 to r7, and the caller stores it.

@@ -26,6 +26,10 @@ impl Modules {
     pub fn executable(&self) -> &Module {
         &self.loaded[&EXECUTABLE]
     }
+
+    pub fn all(&self) -> impl Iterator<Item = &Module> {
+        self.loaded.values().map(Rc::as_ref)
+    }
 }
 
 impl System {

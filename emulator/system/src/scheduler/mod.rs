@@ -100,6 +100,11 @@ impl System {
         self.scheduler.devices.push(poll);
     }
 
+    /// Counts an SPU's work as the guest's own.
+    pub(crate) fn note_progress(&mut self) {
+        self.scheduler.last_progress = self.clock.now;
+    }
+
     fn run_slice(&mut self, pause: u64) {
         let id = self.scheduler.current;
         let thread = self.current_mut();
@@ -125,12 +130,13 @@ impl System {
     fn run_guest(&mut self, deadline: u64) -> bool {
         while !self.has_ended() {
             let start = self.clock.now;
-            let exit = self.ppu.run(&mut self.clock.now, deadline);
+            let exit = self.ppu.run(&mut self.clock.now, deadline.min(self.scheduler.slice_end));
             self.counts.instructions += self.clock.now - start;
             match exit {
                 Ok(Exit::SystemCall) => return true,
                 Ok(Exit::SliceEnded) => break,
-                Ok(Exit::DeviceRead { .. } | Exit::DeviceWrite { .. }) => self.ppu.answer(None),
+                Ok(Exit::DeviceRead { address }) => self.access_spu_register(address, None),
+                Ok(Exit::DeviceWrite { address, value }) => self.access_spu_register(address, Some(value)),
                 Ok(Exit::Breakpoint) => _ = self.report_breakpoint(),
                 Ok(Exit::Fault(fault)) => _ = self.report_fault(fault),
                 Err(error) => _ = self.abort(error),
@@ -144,6 +150,7 @@ impl System {
             (self.scheduler.devices[index])(self);
         }
         self.ring_due_alarms();
+        self.run_spus();
         if self.has_ended() {
             return;
         }

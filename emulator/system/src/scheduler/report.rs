@@ -55,8 +55,8 @@ impl System {
     /// Describes every thread of the guest's that has not exited. None can run afterwards.
     pub fn report_threads(&mut self) -> Vec<ThreadReport> {
         let ids: Vec<_> = self.scheduler.threads.keys().copied().collect();
-        let rsx = self.rsx_report();
-        ids.into_iter().filter_map(|id| self.report_thread(id)).chain(rsx).collect()
+        let (spus, rsx) = (self.report_spus(), self.rsx_report());
+        ids.into_iter().filter_map(|id| self.report_thread(id)).chain(spus).chain(rsx).collect()
     }
 
     fn report_thread(&mut self, id: u32) -> Option<ThreadReport> {

@@ -51,7 +51,7 @@ pub struct Thread {
     pub tls: u32,
     /// What a waiter asks for and what its waker answers, where one number is too little.
     pub message: [u64; 4],
-    pub(super) is_service: bool,
+    pub is_service: bool,
     pub(super) core: ThreadId,
     pub(super) host_stack: Option<HostStack>,
     pub(super) wake_result: CellResult<u64>,
