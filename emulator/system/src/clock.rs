@@ -69,6 +69,11 @@ impl System {
         self.clock.now / CYCLES_PER_MICRO
     }
 
+    /// Lets the time pass that a call takes to move or make this many bytes.
+    pub(crate) fn charge_for_bytes(&mut self, bytes: u64) {
+        self.clock.now += bytes / 2;
+    }
+
     /// Runs `action` between two slices, `cycles` from now. It may wake threads, but not wait.
     pub(crate) fn after(&mut self, cycles: u64, action: impl FnOnce(&mut Self) + 'static) -> Alarm {
         self.set_alarm(cycles, Action::Once(Box::new(action)))

@@ -15,6 +15,8 @@ const AXES: [&str; 4] = ["rx", "ry", "lx", "ly"];
 pub struct PadState {
     pub buttons: u16,
     pub axes: [u8; 4],
+    /// The word `quit`: the user quits the game from the system's menu, which asks the title to exit.
+    pub quits: bool,
 }
 
 /// The first pad's state from each flip on; 0 is the start of the run. It parses from `10:cross,12:none`.
@@ -23,7 +25,7 @@ pub struct PadScript(pub BTreeMap<u64, PadState>);
 
 #[derive(Debug, thiserror::Error)]
 pub enum PadScriptError {
-    #[error("`{0}` is not a pad input: use {buttons}, none, or one of {axes} with =0 to =255",
+    #[error("`{0}` is not a pad input: use {buttons}, none, quit, or one of {axes} with =0 to =255",
         buttons = BUTTONS.join(", "), axes = AXES.join(", "))]
     Input(String),
     #[error("`{0}` is not a pad step: write a flip number, a colon and inputs, as in `10:cross+left`")]
@@ -34,7 +36,7 @@ pub enum PadScriptError {
 
 impl Default for PadState {
     fn default() -> Self {
-        Self { buttons: 0, axes: [0x80; 4] }
+        Self { buttons: 0, axes: [0x80; 4], quits: false }
     }
 }
 
@@ -51,6 +53,7 @@ impl FromStr for PadState {
             match word.split_once('=') {
                 Some((axis, value)) => state.axes[find(&AXES, axis)?] = value.parse().map_err(|_| unknown())?,
                 None if word.eq_ignore_ascii_case("none") => {}
+                None if word.eq_ignore_ascii_case("quit") => state.quits = true,
                 None => state.buttons |= 1 << find(&BUTTONS, word)?,
             }
         }
@@ -76,6 +79,10 @@ impl FromStr for PadScript {
 }
 
 impl PadScript {
+    pub fn has_quit(&self, flips: u64) -> bool {
+        self.0.range(..=flips).any(|(_, state)| state.quits)
+    }
+
     /// The state once `flips` flips have happened.
     pub fn at(&self, flips: u64) -> PadState {
         self.0.range(..=flips).next_back().map(|(_, state)| *state).unwrap_or_default()

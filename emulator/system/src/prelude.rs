@@ -17,3 +17,8 @@ pub(crate) use crate::{
 pub(crate) fn padded<const N: usize>(text: &[u8]) -> [u8; N] {
     std::array::from_fn(|index| text.get(index).copied().filter(|_| index + 1 < N).unwrap_or(0))
 }
+
+/// The text in a fixed field of a guest structure.
+pub(crate) fn unpadded(field: &[u8]) -> &[u8] {
+    field.split(|&byte| byte == 0).next().unwrap_or_default()
+}

@@ -8,6 +8,7 @@ mod compile;
 mod doctor;
 mod history;
 mod init;
+mod inspect;
 mod output;
 mod probe;
 mod report;
@@ -49,6 +50,8 @@ enum Command {
     Boot(boot::Args),
     /// Compile a whole title into the cache without running it
     Compile(compile::Args),
+    /// List a title's segments and imports, and which of those are unimplemented
+    Inspect(inspect::Args),
     /// Run suites, and write JUnit, JSON, HTML and Markdown reports
     Run(run::Args),
     /// Make a run's frames, texts or memory figures the new reference
@@ -112,6 +115,7 @@ fn dispatch(command: Command) -> Result<Status> {
     match command {
         Command::Boot(args) => boot::run(args),
         Command::Compile(args) => compile::run(args),
+        Command::Inspect(args) => inspect::run(args),
         Command::Run(args) => run::run(args),
         Command::Accept(args) => accept::run(args),
         Command::Report(args) => report::run(args),

@@ -8,7 +8,7 @@ pub mod library;
 mod path;
 mod tree;
 
-pub use descriptors::{CREATE, Files, WRITE_ONLY};
+pub use descriptors::{Files, WRITE_ONLY};
 pub use path::GuestPath;
 pub use tree::{Entry, FREE_SPACE, Status};
 

@@ -180,6 +180,11 @@ impl Tree {
         Ok(())
     }
 
+    /// Removes all that is in a folder.
+    pub fn empty(&mut self, folder: &GuestPath) -> FsResult {
+        self.list(folder)?.iter().try_for_each(|entry| self.remove(&folder.child(&entry.name)?))
+    }
+
     pub fn rename(&mut self, from: &GuestPath, to: &GuestPath) -> FsResult {
         self.status(from)?;
         ensure(!self.standard.contains(from), EPERM)?;
