@@ -74,6 +74,8 @@ pub enum EndKind {
     /// The guest exited without printing the line that it was to be stopped at.
     MissedLine,
     Interrupted,
+    /// `diff` found that two engines differ.
+    Diverged,
     #[serde(other)]
     Crash,
 }

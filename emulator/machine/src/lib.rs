@@ -1,6 +1,7 @@
 //! Boots a title: the emulator's public face. Machines share nothing, so several can run in one process.
 
 mod cache;
+pub mod diff;
 mod inspect;
 mod machine;
 

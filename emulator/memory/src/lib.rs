@@ -6,10 +6,12 @@
 //! one, so every guest load and store of any width is one host access with no byte swap. The checked
 //! accessors hide this; only code that takes [`Memory::mirrored`] or [`Memory::origin`] sees it.
 
+mod digest;
 mod pointer;
 mod shared;
 mod space;
 
+pub use digest::DIGEST_BLOCK;
 pub use pointer::{Be16, Be32, Be64, BeF32, Plain, Ptr};
 pub use shared::SharedPages;
 pub use space::{Access, AccessError, HEADER_SIZE, MapError, Memory, ORIGIN_AFTER_HEADER, PAGE_SIZE};

@@ -5,6 +5,7 @@
 
 use crate::{
     DEVICES, FaultKind, Instruction, Op, Reg, Registers,
+    check::Planted,
     context::Cpu,
     decode,
     fpu::{self, Operation},
@@ -82,9 +83,10 @@ unsafe fn fetch(mut cpu: Cpu, slot: *const Slot) -> Stop {
     if shared.breakpoints.contains(pc) {
         return leave(cpu, *pc, *pc, Stop::Breakpoint);
     }
-    word.set(shared.memory.read_u32(*pc).unwrap_or_else(|_| runtime::fault(cpu, FaultKind::Execute, *pc)));
+    let fetched = shared.memory.read_u32(*pc).unwrap_or_else(|_| runtime::fault(cpu, FaultKind::Execute, *pc));
+    word.set(Planted::misread(shared.planted, fetched));
     let handler = handler_for(word.get(), shared.devices.get());
-    if shared.memory.access(*pc) == Access::Read {
+    if !shared.show_to_watcher(cpu, fetched) && shared.memory.access(*pc) == Access::Read {
         kept.set(handler);
     }
     // SAFETY: as above.

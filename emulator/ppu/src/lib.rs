@@ -4,6 +4,7 @@
 //! Every engine gives the same registers, memory, faults and instruction count.
 
 mod analysis;
+pub mod check;
 mod context;
 mod effects;
 mod fault;

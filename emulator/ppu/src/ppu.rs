@@ -2,8 +2,9 @@
 
 use crate::{
     CACHE_LINE, Code, Compiled, Error, Fault, RegSet, Registers, Statistics,
+    check::Planted,
     context::Cpu,
-    runtime::{Request, Shared, Thread, on_host_fault},
+    runtime::{Request, Shared, Thread, Watcher, on_host_fault},
     tiers::Tiers,
 };
 use cellrig_jit::{Cache, default_jobs, escape::catching_faults};
@@ -35,12 +36,13 @@ pub struct Options {
     pub perf_map: bool,
     /// The most host code to hold at a time, in bytes.
     pub code_limit: usize,
+    pub planted: Option<Planted>,
 }
 
 impl Default for Options {
     fn default() -> Self {
         let (engine, jobs) = (Engine::default(), default_jobs());
-        Self { engine, jobs, greedy: false, breakpoints: Vec::new(), perf_map: false, code_limit: usize::MAX }
+        Self { engine, jobs, greedy: false, breakpoints: Vec::new(), perf_map: false, code_limit: usize::MAX, planted: None }
     }
 }
 
@@ -86,7 +88,8 @@ pub struct Ppu {
 impl Ppu {
     /// A memory serves one `Ppu`.
     pub fn new(memory: Arc<Memory>, cache: Arc<Cache>, options: Options) -> Result<Self, Error> {
-        let shared = Rc::new(Shared::new(memory, options.breakpoints.clone()));
+        let planted = options.planted.filter(|_| options.engine == Engine::Interpreter);
+ let shared = Rc::new(Shared::new(memory, options.breakpoints.clone(), planted));
         // SAFETY: `shared` keeps the memory for as long as anything here runs.
         let mut cpu = unsafe { Cpu::new(&shared.memory) };
         let tiers = Tiers::new(cpu, shared.clone(), cache, options)?;
@@ -120,6 +123,12 @@ impl Ppu {
         if !self.shared.devices.replace(true) {
             self.tiers.forget_compiled(0..u32::MAX);
         }
+    }
+
+    /// From now on, shows each interpreted instruction to `watcher` before it runs.
+    pub(crate) fn watch(&mut self, watcher: Watcher) {
+        self.shared.watcher.replace(Some(watcher));
+        self.tiers.forget_compiled(0..u32::MAX);
     }
 
     /// Completes a device access: with the word that was read, anything for a write, or `None` for a fault.

@@ -33,5 +33,5 @@ pub use options::Options;
 pub use outcome::{Fault, Limit, Outcome, ThreadReport};
 pub use pad_script::{PadScript, PadScriptError, PadState};
 pub use resolution::{Resolution, UnknownResolution};
-pub use scheduler::Until;
+pub use scheduler::{DeviceValue, Until};
 pub use system::{Counts, System};

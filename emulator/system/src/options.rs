@@ -15,6 +15,7 @@ pub struct Options {
     pub greedy: bool,
     pub breakpoints: Vec<u32>,
     pub perf_map: bool,
+    pub planted: Option<cellrig_ppu::check::Planted>,
     /// Where the guest's writes land. Without one, a temporary folder.
     pub storage: Option<PathBuf>,
     pub arguments: Vec<String>,
@@ -41,6 +42,7 @@ impl Default for Options {
             greedy,
             breakpoints,
             perf_map,
+            planted: None,
             storage: None,
             arguments: Vec::new(),
             patches: Vec::new(),

@@ -64,8 +64,8 @@ impl System {
     pub fn new(title: &Title, options: Options, cache: Arc<Cache>, observer: Observer) -> Result<Box<Self>, Error> {
         let image = title.image()?;
         let memory = Arc::new(Memory::new()?);
-        let Options { engine, jobs, greedy, breakpoints, perf_map, .. } = options.clone();
-        let ppu_options = cellrig_ppu::Options { engine, jobs, greedy, breakpoints, perf_map, ..Default::default() };
+        let Options { engine, jobs, greedy, breakpoints, perf_map, planted, .. } = options.clone();
+        let ppu_options = cellrig_ppu::Options { engine, jobs, greedy, breakpoints, perf_map, planted, ..Default::default() };
         let mut system = Box::new(Self {
             scheduler: Scheduler::new(options.schedule_seed),
             ppu: Ppu::new(memory.clone(), cache.clone(), ppu_options)?,

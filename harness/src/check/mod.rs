@@ -42,6 +42,7 @@ pub fn failed_ending(ending: &Ending) -> Option<Finding> {
         EndKind::Interrupted => Verdict::Interrupted,
         EndKind::MissedLine => Verdict::WrongOutput,
         EndKind::Crash => Verdict::HostCrash,
+        EndKind::Diverged => Verdict::Divergence,
     };
     Some(Finding::new(verdict, &ending.cause, &ending.account))
 }

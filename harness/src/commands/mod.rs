@@ -5,13 +5,16 @@ mod bisect;
 mod boot;
 mod cache;
 mod compile;
+mod diff;
 mod doctor;
+mod fuzz;
 mod history;
 mod init;
 mod inspect;
 mod output;
 mod probe;
 mod report;
+mod reproducer;
 pub mod run;
 mod session;
 mod triage;
@@ -54,6 +57,10 @@ enum Command {
     Inspect(inspect::Args),
     /// Run suites, and write JUnit, JSON, HTML and Markdown reports
     Run(run::Args),
+    /// Run a title on the interpreter and on both tiers, and name the instruction at which they differ
+    Diff(diff::Args),
+    /// The same on generated programs
+    Fuzz(fuzz::Args),
     /// Make a run's frames, texts or memory figures the new reference
     Accept(accept::Args),
     /// Merge the runs of shards into one report
@@ -117,6 +124,8 @@ fn dispatch(command: Command) -> Result<Status> {
         Command::Compile(args) => compile::run(args),
         Command::Inspect(args) => inspect::run(args),
         Command::Run(args) => run::run(args),
+        Command::Diff(args) => diff::run(args),
+        Command::Fuzz(args) => fuzz::run(args),
         Command::Accept(args) => accept::run(args),
         Command::Report(args) => report::run(args),
         Command::History(args) => history::run(args),

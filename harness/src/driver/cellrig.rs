@@ -1,6 +1,6 @@
 //! Drives a build of cellrig, or a script that stands in for one, through its event stream.
 
-use super::{Emulator, LOG_EXCERPT, Launch, Observation, Task, missed_line, sudden_ending};
+use super::{Emulator, LOG_EXCERPT, Launch, Observation, REPRODUCER, Task, missed_line, sudden_ending};
 use crate::{
     child::{self, Exit, Tail},
     events::{EndKind, Ending, Event, PROTOCOL},
@@ -12,7 +12,7 @@ use std::{ffi::OsString, process::Command};
 /// Only what the case needs is passed, so that older builds understand it.
 fn arguments(launch: &Launch) -> Vec<OsString> {
     let Launch { spec, folder, .. } = launch;
-    let task = if launch.task == Task::Compile { "compile" } else { "boot" };
+    let task = match launch.task { Task::Compile => "compile", Task::Boot => "boot", Task::Diff { .. } => "diff" };
     // A title whose name starts with a dash must not look like an option.
     let mut words: Vec<OsString> = vec![task.into(), std::path::Path::new(".").join(&spec.title).into()];
     let mut add = |flag: &str, value: OsString| words.extend([flag.into(), value]);
@@ -23,6 +23,12 @@ fn arguments(launch: &Launch) -> Vec<OsString> {
         spec.patches.iter().for_each(|patch| add("--patch", patch.into()));
         return words;
     }
+    if let Task::Diff { until } = launch.task {
+ add("--out", folder.join(REPRODUCER).into());
+ until.iter().for_each(|count| add("--until-instructions", count.to_string().into()));
+ words.extend(spec.guest_options().to_arguments());
+ return words;
+ }
     add("--engine", launch.engine.to_string().into());
     add("--storage", folder.join("storage").into());
     if !spec.expect.frames.is_empty() {

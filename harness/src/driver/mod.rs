@@ -70,6 +70,8 @@ pub struct Abilities {
 pub enum Task {
     Compile,
     Boot,
+    /// Hold both tiers against the interpreter, perhaps only for so many instructions.
+    Diff { until: Option<u64> },
 }
 
 /// One child to start.
@@ -152,6 +154,7 @@ impl Emulator {
         files::create_folder(launch.folder)?;
         match self.kind {
             Kind::Cellrig => cellrig::launch(self, launch),
+            Kind::Rpcs3 if matches!(launch.task, Task::Diff { .. }) => anyhow::bail!("RPCS3 cannot run two engines in step"),
             Kind::Rpcs3 => rpcs3::launch(self, launch),
         }
     }
@@ -165,6 +168,11 @@ impl Observation {
     /// Where the guest's `/app_home/x` is `app_home/x`.
     pub fn storage(&self) -> PathBuf {
         self.folder.join("storage")
+    }
+
+    /// Where `diff` leaves a case that repeats a divergence.
+    pub fn reproducer(&self) -> PathBuf {
+        self.folder.join(REPRODUCER)
     }
 
     /// Nothing, if the guest did not write that file.
@@ -190,6 +198,7 @@ impl Observation {
 
 /// Where test programs in the style of ps3autotests write their results.
 const OUTPUT_FILE: &str = "app_home/output.txt";
+const REPRODUCER: &str = "divergence";
 const LOG_EXCERPT: usize = 32 << 10;
 
 /// The ending of a child that did not get to report its own. `phase` is the one it was in.

@@ -8,7 +8,7 @@ use crate::{
     results::{BootResult, CaseResult, Figures, TitleFacts},
     suite::{Boot, Case},
     text,
-    trial::{Setup, Trial, kept_caches},
+    trial::{Setup, Trial, kept_caches, lockstep},
     verdict::{Aspect, Finding, Verdict},
 };
 use anyhow::Result;
@@ -115,14 +115,9 @@ pub fn describe(trial: &Trial, result: &mut CaseResult) {
     result.figures = sound_figures(trial);
     result.charts.curve = compiler.curve.clone();
     result.charts.curve_phases = compiler.phases.clone();
-    let boots = trial.boots.iter().map(|booted| BootResult {
-        boot: booted.boot,
-        verdict: booted.failure().map_or(Verdict::Pass, |failure| failure.verdict),
-        ending: booted.seen.ending.clone(),
-        seconds: booted.seen.wall.as_secs_f64(),
-        phases: booted.seen.phases.clone(),
-        counts: booted.seen.counts.clone(),
-    });
+    let booted = trial.boots.iter().map(|booted| (booted.boot, &booted.seen, booted.failure().cloned()));
+ let lockstep = trial.lockstep.iter().map(|seen| (Boot::Lockstep, seen, lockstep::finding(seen)));
+ let boots = booted.chain(lockstep).map(|(boot, seen, failure)| BootResult { boot, verdict: failure.map_or(Verdict::Pass, |failure| failure.verdict), ending: seen.ending.clone(), seconds: seen.wall.as_secs_f64(), phases: seen.phases.clone(), counts: seen.counts.clone() });
     result.boots = boots.collect();
     if !trial.findings.is_empty() {
         let shown = trial.boots.iter().find(|booted| booted.failure().is_some()).unwrap_or(first);

@@ -45,7 +45,7 @@ pub struct CaseSpec {
     pub known_failure: Option<KnownFailure>,
     /// Compile the title and track the cost, without booting it.
     pub compile_only: bool,
-    /// The boots that must agree. By default: cold, warm and interpreter.
+    /// The boots that must agree. By default: cold, warm, interpreter and lockstep.
     pub boots: Option<Vec<Boot>>,
     /// How often a failure is tried again, each time from an empty cache.
     pub retries: Option<u32>,
@@ -107,6 +107,8 @@ pub enum Boot {
     Baseline,
     /// Boot with only the optimized tier
     Optimized,
+    /// Hold both tiers against the interpreter, as `cellrig diff` does
+    Lockstep,
 }
 
 impl fmt::Display for Boot {

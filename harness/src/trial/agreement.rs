@@ -68,7 +68,7 @@ pub fn output_difference(a: &Observation, b: &Observation) -> Option<(String, St
     let digest = |digest: &Option<String>| digest.clone().unwrap_or("none".into());
     unequal("how they end", &a.ending.account, &b.ending.account)
         .or_else(|| text_difference("the TTY", &a.tty, &b.tty))
-        .or_else(|| storage_difference(a, b))
+        .or_else(|| storage_difference([a.storage(), b.storage()]))
         .or_else(|| unequal("the number of flips", a.counts.flips, b.counts.flips))
         .or_else(|| unequal("frames", digest(&a.counts.frames_digest), digest(&b.counts.frames_digest)))
         .or_else(|| unequal("sound", digest(&a.counts.audio_digest), digest(&b.counts.audio_digest)))
@@ -79,9 +79,9 @@ fn text_difference(what: &str, a: &[u8], b: &[u8]) -> Option<(String, String)> {
     (a != b).then(|| (what.to_owned(), how()))
 }
 
-fn storage_difference(a: &Observation, b: &Observation) -> Option<(String, String)> {
+/// The first file that differs between two storage folders, and how.
+pub fn storage_difference(roots: [PathBuf; 2]) -> Option<(String, String)> {
     const SHOWN: u64 = 16 << 20;
-    let roots = [a.storage(), b.storage()];
     let written = |root: &PathBuf| {
         let relative = files::below(root).filter_map(|file| Some(file.strip_prefix(root).ok()?.to_owned()));
         relative.collect::<Vec<_>>()

@@ -3,6 +3,7 @@
 pub mod agreement;
 pub mod gate;
 pub mod kept_caches;
+pub mod lockstep;
 pub mod options;
 
 use crate::{
@@ -67,6 +68,8 @@ pub struct Trial<'a> {
     pub boots: Vec<Booted>,
     /// The child that compiled the title for the cold boot, if that is a child of its own and succeeded.
     pub compile: Option<Observation>,
+    /// The child that held both tiers against the interpreter.
+    pub lockstep: Option<Observation>,
     pub figures: Option<Figures>,
     pub findings: Vec<Finding>,
     /// The files that `compile` left, each with what changes when it is written again.
@@ -82,13 +85,15 @@ impl<'a> Trial<'a> {
             case,
             boots: Vec::new(),
             compile: None,
+            lockstep: None,
             figures: None,
             findings: Vec::new(),
             compiled: Vec::new(),
             scratch: files::scratch_folder()?,
             folders: 0,
         };
-        for boot in trial.plan() {
+        let plan = trial.plan();
+        for &boot in plan.iter().filter(|&&boot| boot != Boot::Lockstep) {
             if trial.is_worth_making(boot) {
                 let booted = trial.boot(boot)?;
                 trial.boots.push(booted);
@@ -96,6 +101,9 @@ impl<'a> Trial<'a> {
         }
         trial.findings = agreement::conclude(&trial.boots, setup.emulator.abilities());
         trial.check_caches();
+        if plan.contains(&Boot::Lockstep) {
+ trial.check_in_lockstep()?;
+ }
         Ok(trial)
     }
 
@@ -118,14 +126,17 @@ impl<'a> Trial<'a> {
             _ if spec.compile_only => vec![Boot::Cold],
             _ if self.setup.engine == Engine::Interpreter => vec![Boot::Interpreter],
             Some(boots) => boots.clone(),
-            None if abilities.deterministic => vec![Boot::Cold, Boot::Warm, Boot::Interpreter],
+            None if abilities.deterministic => vec![Boot::Cold, Boot::Warm, Boot::Interpreter, Boot::Lockstep],
             None => vec![Boot::Cold, Boot::Warm],
         };
         let wants_inherited = boots.iter().any(|boot| *boot != Boot::Interpreter);
         boots.retain(|boot| match boot {
-            Boot::Baseline | Boot::Optimized => abilities.deterministic,
+            Boot::Baseline | Boot::Optimized | Boot::Lockstep => abilities.deterministic,
             _ => *boot != Boot::Inherited,
         });
+        if boots == [Boot::Lockstep] {
+ boots.push(Boot::Interpreter);
+ }
         if boots.contains(&Boot::Warm) && !boots.contains(&Boot::Lazy) {
             boots.push(Boot::Cold);
         }
@@ -292,7 +303,7 @@ impl<'a> Trial<'a> {
         let checks = [
             ("frames", !abilities.frames && !spec.expect.frames.is_empty()),
             ("audio", !abilities.frames && spec.expect.audio.is_some()),
-            ("lockstep", !abilities.deterministic),
+            ("lockstep", !abilities.deterministic || self.lockstep.is_none() && self.plan().contains(&Boot::Lockstep)),
         ];
         checks.into_iter().filter(|(_, skipped)| *skipped && !spec.compile_only).map(|(name, _)| name.into()).collect()
     }

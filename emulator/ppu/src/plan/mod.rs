@@ -33,6 +33,7 @@ pub struct Checks {
     pub devices: bool,
     /// Each instruction looks for a breakpoint.
     pub breakpoints: bool,
+    pub planted: Option<crate::check::Planted>,
 }
 
 /// Straight code, and where it leads. Only its last word may branch or be a system call.

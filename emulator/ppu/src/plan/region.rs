@@ -5,6 +5,7 @@ use super::{Block, Checks, Link, Taken};
 use crate::{
     Control, Destination, Effects, Reg,
     analysis::{Module, jump_targets},
+    check::Planted,
 };
 use cellrig_memory::{Access, Memory};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -93,7 +94,7 @@ impl Explorer<'_> {
     /// The instruction at `pc`, if this region may rely on it.
     fn instruction(&self, pc: u32) -> Option<(u32, Effects)> {
         let usable = self.checks.rewrites || self.memory.access(pc) == Access::Read;
-        let word = self.memory.read_u32(pc).ok().filter(|_| usable)?;
+        let word = Planted::misread(self.checks.planted, self.memory.read_u32(pc).ok().filter(|_| usable)?);
         Some((word, Effects::of(word, pc))).filter(|(_, effects)| effects.control != Control::Illegal)
     }
 

@@ -4,6 +4,7 @@ use super::{Block, Checks, Link, Taken};
 use crate::{
     Control, Destination, Effects,
     analysis::Module,
+    check::Planted,
     runtime::{CHUNK_WORDS, chunk_start, word_index},
 };
 use cellrig_memory::{Access, Memory};
@@ -32,6 +33,7 @@ impl Unit {
         for (place, pc) in bytes.as_chunks_mut().0.iter_mut().zip((0..CHUNK_WORDS).map(|index| start + 4 * index)) {
             let owner = modules.map(|modules| modules.iter().find(|module| module.contains(pc)));
             let word = memory.read_u32(pc).ok().filter(|_| !matches!(owner, Some(None))).unwrap_or(0);
+            let word = Planted::misread(checks.planted, word);
             let control = Effects::of(word, pc).control;
             // Whatever the previous instruction does not run into must be reached some other way.
             if !reached || checks.breakpoints || owner.flatten().is_none_or(|module| module.is_entry(pc)) {

@@ -10,11 +10,11 @@ pub use chunks::{CHUNK_WORDS, Chunks, Way, chunk_start, word_index};
 pub use dispatch::{FROM_DISPATCHER, Outcome, helper};
 pub use thread::{Thread, access_device, fault, on_host_fault};
 
-use crate::{FaultKind, context::Cpu};
+use crate::{FaultKind, Registers, check::Planted, context::Cpu};
 use cellrig_jit::escape::{HostFault, Landing};
 use cellrig_memory::Memory;
 use corosensei::Yielder;
-use std::{cell::Cell, ptr, sync::Arc};
+use std::{cell::{Cell, RefCell}, ptr, sync::Arc};
 
 /// The mean number of instructions between two samples of where the guest is.
 pub const SAMPLE_INTERVAL: u64 = 1 << 16;
@@ -39,10 +39,14 @@ pub enum Request {
     Stale(u32),
 }
 
+/// Is shown the registers, the memory and the word before each interpreted instruction.
+pub type Watcher = Box<dyn FnMut(&Registers, &Memory, u32)>;
+
 /// What the running thread and the [`Ppu`](crate::Ppu) both use. Only one of them runs at a time.
 pub struct Shared {
     pub memory: Arc<Memory>,
     pub breakpoints: Vec<u32>,
+    pub planted: Option<Planted>,
     pub chunks: Chunks,
     pub devices: Cell<bool>,
     /// Changes when code is dropped. A thread that sees it change abandons its host frames.
@@ -53,16 +57,18 @@ pub struct Shared {
     pub interpreted: Cell<u64>,
     pub device_answer: Cell<Option<u32>>,
     pub host_fault: Cell<HostFault>,
+    pub watcher: RefCell<Option<Watcher>>,
     /// The running thread's way out, and the bottom of its stack.
     yielder: Cell<*const Yielder<(), Request>>,
     outermost: Cell<Landing>,
 }
 
 impl Shared {
-    pub fn new(memory: Arc<Memory>, breakpoints: Vec<u32>) -> Self {
+    pub fn new(memory: Arc<Memory>, breakpoints: Vec<u32>, planted: Option<Planted>) -> Self {
         Self {
             memory,
             breakpoints,
+            planted,
             chunks: Chunks::default(),
             devices: Cell::default(),
             epoch: Cell::default(),
@@ -72,9 +78,16 @@ impl Shared {
             interpreted: Cell::default(),
             device_answer: Cell::default(),
             host_fault: Cell::default(),
+            watcher: RefCell::default(),
             yielder: Cell::new(ptr::null()),
             outermost: Cell::default(),
         }
+    }
+
+    /// Says whether there is a watcher. Out of line, so that its caller still ends in a jump.
+    #[inline(never)]
+    pub fn show_to_watcher(&self, cpu: Cpu, word: u32) -> bool {
+        self.watcher.borrow_mut().as_mut().map(|watcher| watcher(&cpu.registers, &self.memory, word)).is_some()
     }
 
     /// Sets the budget so that it runs out at the deadline or the next sample.

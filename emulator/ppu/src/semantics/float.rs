@@ -76,7 +76,8 @@ fn with_status<M: Machine>(m: &mut M, records: bool, body: impl FnOnce(&mut Inte
 #[inline(always)]
 pub fn mffs<M: Machine>(m: &mut M, i: Instruction) {
     with_status(m, i.rc(), |m, fpscr| {
-        m.set(i.ft(), m.word(fpscr.into()));
+        // The architecture leaves the upper half undefined. On the Cell it makes a quiet NaN.
+        m.set(i.ft(), m.word(0xfff8_0000 << 32 | u64::from(fpscr)));
         fpscr
     });
 }

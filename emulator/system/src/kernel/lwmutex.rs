@@ -90,6 +90,9 @@ library! { "sysPrxForUser";
     }
 
     fn sys_lwmutex_unlock(system, mutex: Ptr<LwMutex>) -> CellResult {
+        // A console returns with CR0 as a successful `stwcx.` leaves it, and programs that print CR show that.
+        let registers = system.ppu.registers();
+        registers.set_cr(registers.cr() & 0x0fff_ffff | 0x2000_0000 | registers.xer() >> 31 << 28);
         mutex.unlock(system).map_err(|failure| if failure == EINVAL { EPERM } else { failure })
     }
 

@@ -8,12 +8,14 @@ mod callback;
 mod choice;
 mod host_stack;
 mod report;
+mod state;
 mod thread;
 mod wait;
 
 use cellrig_ppu::Exit;
 use std::collections::BTreeMap;
 
+pub use state::DeviceValue;
 pub use thread::{Join, NewThread, State, Thread};
 pub use wait::{Order, Wait};
 

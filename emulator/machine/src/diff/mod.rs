@@ -1,0 +1,138 @@
+//! Runs a title on the interpreter and on compiled tiers at once, and finds where they part.
+//!
+//! Each engine has a host thread, and sends a [`Checkpoint`] at instruction counts that depend only on the run.
+//! Nothing is kept for going back: a run is deterministic, so [`replay`] boots it again.
+
+mod checkpoint;
+mod replay;
+mod runner;
+
+pub use cellrig_ppu::check::{Blame, Difference, Planted, Scene, Subject, executable, fuzz};
+
+use crate::{Engine, Error, Options, Outcome, Title};
+use checkpoint::Checkpoint;
+use runner::Runner;
+use std::{
+    fmt,
+    path::PathBuf,
+    sync::mpsc::{SyncSender, sync_channel},
+    thread,
+};
+
+/// How many checkpoints one engine may be ahead of another, as it is while the other compiles.
+const LEAD: usize = 2048;
+/// LLVM runs on these threads.
+const STACK: usize = 8 << 20;
+
+pub struct Diff<'a> {
+    pub title: &'a Title,
+    /// Each engine writes to a folder of its own below `storage`: see [`Diff::storage`].
+    pub options: Options,
+    pub engines: Vec<Engine>,
+    /// The comparison ends, successfully, at this many instructions.
+    pub until: u64,
+}
+
+pub enum Verdict {
+    Agreed(Agreement),
+    Diverged(Box<Divergence>),
+    /// The caller asked to stop.
+    Abandoned,
+}
+
+pub struct Agreement {
+    /// Nothing, if the title was still running.
+    pub outcome: Option<Outcome>,
+    pub instructions: u64,
+    /// How many of them each engine ran as compiled code.
+    pub compiled: Vec<u64>,
+}
+
+pub struct Divergence {
+    pub engine: Engine,
+    /// The instruction counts of the last agreement and the first difference.
+    pub between: [u64; 2],
+    pub thread: Option<String>,
+    pub blame: Blame,
+    /// Whether a second run went wrong too. Tiers that change in the background need not.
+    pub repeated: bool,
+}
+
+impl fmt::Display for Divergence {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let [agreed, differed] = self.between;
+        write!(f, "{}\nbetween instructions {agreed} and {differed}", self.blame)?;
+        self.thread.iter().try_for_each(|thread| write!(f, ", in {thread}"))?;
+        if !self.repeated {
+            write!(f, "\na replay did not go wrong, so it could not be narrowed down")?;
+        }
+        Ok(())
+    }
+}
+
+impl Diff<'_> {
+    /// `progress` hears the instructions that are checked, and says whether to go on.
+    pub fn run(&self, mut progress: impl FnMut(u64) -> bool) -> Result<Verdict, Error> {
+        let first = thread::scope(|scope| {
+            let mut streams = Vec::new();
+            for &engine in [Engine::Interpreter].iter().chain(&self.engines) {
+                let (sender, receiver) = sync_channel(LEAD);
+                let work = move || self.stream(engine, &sender).map_err(|error| sender.send(Err(error)).ok());
+                thread::Builder::new().stack_size(STACK).spawn_scoped(scope, work).map_err(Error::Stack)?;
+                streams.push(receiver);
+            }
+            // The counts at which everything agreed, and at which the registers did.
+            let (mut wholly, mut lightly) = (0, 0);
+            loop {
+                // A thread that is gone has panicked, and the scope passes that on.
+                let Ok(points) = streams.iter().map(|stream| stream.recv()).collect::<Result<Vec<_>, _>>() else {
+                    return Ok(Ok(Verdict::Abandoned));
+                };
+                let points = points.into_iter().collect::<Result<Vec<Checkpoint>, Error>>()?;
+                let (reference, others) = points.split_first().expect("the interpreter is first");
+                if let Some((&engine, other)) = self.engines.iter().zip(others).find(|(_, other)| !reference.agrees(other)) {
+                    let agreed = if reference.agrees_lightly(other) { wholly } else { lightly };
+                    return Ok::<_, Error>(Err((engine, [wholly, agreed], [reference.clone(), other.clone()])));
+                }
+                lightly = reference.instructions;
+                wholly = if reference.is_whole() { lightly } else { wholly };
+                if reference.interpreted.is_some() {
+                    let compiled = others.iter().map(|other| lightly - other.interpreted.unwrap_or(lightly).min(lightly));
+                    let (outcome, compiled) = (reference.outcome.clone(), compiled.collect());
+                    return Ok(Ok(Verdict::Agreed(Agreement { outcome, instructions: lightly, compiled })));
+                } else if !progress(lightly) {
+                    return Ok(Ok(Verdict::Abandoned));
+                }
+            }
+        })?;
+        first.or_else(|(engine, agreed, seen)| Ok(Verdict::Diverged(Box::new(replay::narrow(self, engine, agreed, seen)?))))
+    }
+
+    /// Where an engine's first run leaves what the guest wrote.
+    pub fn storage(&self, engine: Engine) -> Option<PathBuf> {
+        self.options.storage.as_ref().map(|root| root.join(Subject::new(engine).to_string()))
+    }
+
+    /// Runs one engine to the end, or until nobody listens.
+    fn stream(&self, engine: Engine, checkpoints: &SyncSender<Result<Checkpoint, Error>>) -> Result<(), Error> {
+        let (mut runner, mut next_whole) = (Runner::boot(self, engine, self.storage(engine))?, 0);
+        loop {
+            // Dense at first, so that a short title is looked at often too.
+            let stride = (runner.instructions() / 16).clamp(1, replay::STRIDE);
+            runner.run_to(runner.instructions().saturating_add(stride).min(self.until))?;
+            let count = runner.instructions();
+            if runner.has_ended() || count >= self.until {
+                let _ = checkpoints.send(runner.finish());
+                return Ok(());
+            }
+            let checkpoint = runner.checkpoint(count >= next_whole);
+            if checkpoint.is_whole() {
+                // Hashing then takes a small and fixed share of the time, however much memory is in use.
+                next_whole = count + count.min(1 << 24).max(2 * checkpoint.hashed_bytes());
+            }
+            if checkpoints.send(Ok(checkpoint)).is_err() {
+                return Ok(());
+            }
+        }
+    }
+}

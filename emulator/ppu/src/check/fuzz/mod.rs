@@ -1,0 +1,115 @@
+//! Generated programs, run on the interpreter and on compiled tiers side by side.
+
+mod assembler;
+mod instruction;
+mod operands;
+mod program;
+
+use super::{
+    Blame, Difference, Scene, Subject,
+    bench::{Bench, side_by_side},
+};
+use crate::{Error, Op, decode};
+use assembler::Assembled;
+use program::{Program, programs};
+use proptest::{
+    strategy::{Strategy, ValueTree},
+    test_runner::{Config, RngSeed, TestRunner},
+};
+use std::{cell::RefCell, rc::Rc};
+
+/// The most candidates that shrinking tries.
+const SHRINK_STEPS: u32 = 600;
+
+/// What ran without a divergence. The scaffolding around generated instructions is not counted.
+#[derive(Clone, Debug)]
+pub struct Coverage {
+    pub programs: u64,
+    /// For each subject, how often each of [`Op::ROWS`] ran in compiled code.
+    pub compiled: Vec<Vec<u64>>,
+}
+
+impl Coverage {
+    /// Instructions that ran in compiled code, in the subject that ran fewest.
+    pub fn instructions(&self) -> u64 {
+        self.compiled.iter().map(|rows| rows.iter().sum()).min().unwrap_or(0)
+    }
+
+    /// The row that ran least in any subject, and how often.
+    pub fn rarest_row(&self) -> (&'static str, u64) {
+        let counts = self.compiled.iter().flat_map(|rows| Op::ROWS.iter().zip(rows));
+        counts.map(|(row, &count)| (row.mnemonic, count)).min_by_key(|&(_, count)| count).unwrap_or(("", 0))
+    }
+}
+
+pub struct Failure {
+    pub blame: Blame,
+    /// The shrunken program, and its disassembly.
+    pub program: Scene,
+    pub listing: String,
+}
+
+/// An endless series of programs that depends only on a seed.
+pub struct Fuzzer {
+    runner: TestRunner,
+    subjects: Vec<Subject>,
+    pub coverage: Coverage,
+}
+
+impl Fuzzer {
+    pub fn new(seed: u64, subjects: Vec<Subject>) -> Self {
+        let coverage = Coverage { programs: 0, compiled: vec![vec![0; Op::ROWS.len()]; subjects.len()] };
+        Self { runner: TestRunner::new(Config { rng_seed: RngSeed::Fixed(seed), ..Config::default() }), subjects, coverage }
+    }
+
+    /// Checks one more program on every subject.
+    pub fn step(&mut self) -> Result<Option<Failure>, Error> {
+        let mut tree = self.next_tree();
+        for (subject, totals) in self.subjects.iter().zip(&mut self.coverage.compiled) {
+            match check(&tree.current(), subject)? {
+                Ok(rows) => totals.iter_mut().zip(rows).for_each(|(total, count)| *total += count),
+                Err(differences) => return shrink(&mut tree, subject, differences).map(Some),
+            }
+        }
+        self.coverage.programs += 1;
+        Ok(None)
+    }
+
+    fn next_tree(&mut self) -> impl ValueTree<Value = Program> + use<> {
+        programs().new_tree(&mut self.runner).expect("no program is rejected")
+    }
+}
+
+/// How often each row ran compiled, or what differed.
+fn check(program: &Program, subject: &Subject) -> Result<Result<Vec<u64>, Vec<Difference>>, Error> {
+    let assembled = Rc::new(Assembled::new(program));
+    let mut reference = Bench::reference(&assembled.scene)?;
+    let mut tested = Bench::new(&assembled.scene, &program.varied(subject))?;
+    let [all, interpreted] = [&mut reference, &mut tested].map(|bench| {
+        let (rows, assembled) = (Rc::new(RefCell::new(vec![0u64; Op::ROWS.len()])), Rc::clone(&assembled));
+        let counted = Rc::clone(&rows);
+        bench.ppu.watch(Box::new(move |registers, _, word| {
+            if let Some(op) = decode(word).filter(|_| assembled.is_generated(registers.pc)) {
+                counted.borrow_mut()[op as usize] += 1;
+            }
+        }));
+        rows
+    });
+    let differences = side_by_side([&mut reference, &mut tested], &program.slices, || ())?;
+    let compiled = all.take().into_iter().zip(interpreted.take()).map(|(all, some)| all.saturating_sub(some));
+    Ok(if differences.is_empty() { Ok(compiled.collect()) } else { Err(differences) })
+}
+
+fn shrink(tree: &mut impl ValueTree<Value = Program>, subject: &Subject, found: Vec<Difference>) -> Result<Failure, Error> {
+    let (mut smallest, mut failed) = ((tree.current(), found), true);
+    for _ in 0..SHRINK_STEPS {
+        if !(if failed { tree.simplify() } else { tree.complicate() }) {
+            break;
+        }
+        failed = check(&tree.current(), subject)?.map_err(|found| smallest = (tree.current(), found)).is_err();
+    }
+    let (program, differences) = smallest;
+    let assembled = Assembled::new(&program);
+    let blame = Blame::of_scene(&assembled.scene, &program.varied(subject), differences)?;
+    Ok(Failure { blame, listing: assembled.listing(), program: assembled.scene })
+}

@@ -1,0 +1,79 @@
+//! `cellrig fuzz`. Each processor has a module with a `run`.
+
+mod ppu;
+
+use super::{Status, reproducer::CheckOptions, say};
+use crate::{
+    interrupt,
+    units::{Number, Span},
+};
+use anyhow::Result;
+use clap::ValueEnum;
+use std::{hash::BuildHasher, time::Instant};
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  cellrig fuzz
+  cellrig fuzz --seed 7 --instructions 1e7 --processor ppu
+  cellrig fuzz --time 10m --engine optimized")]
+pub struct Args {
+    /// Repeats a run [default: a new one, which is printed]
+    #[arg(long, value_name = "N")]
+    seed: Option<Number>,
+    /// How many generated instructions each tier of each processor runs [default: 1e6, or no limit with --time]
+    #[arg(long, value_name = "N")]
+    instructions: Option<Number>,
+    /// Stop each processor's run after this long
+    #[arg(long, value_name = "TIME")]
+    time: Option<Span>,
+    /// What to generate programs for; may be repeated [default: all]
+    #[arg(long, value_delimiter = ',')]
+    processor: Vec<Processor>,
+    #[command(flatten)]
+    check: CheckOptions,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Processor {
+    Ppu,
+}
+
+/// One processor's share of a run.
+struct Campaign<'a> {
+    args: &'a Args,
+    seed: u64,
+    instructions: u64,
+    started: Instant,
+}
+
+impl Campaign<'_> {
+    /// Whether to stop, with this many instructions checked.
+    fn is_over(&self, checked: u64) -> bool {
+        let is_late = self.args.time.is_some_and(|Span(time)| self.started.elapsed() > time);
+        checked >= self.instructions || checked > 0 && is_late || interrupt::requested()
+    }
+}
+
+pub fn run(args: Args) -> Result<Status> {
+    let seed = args.seed.map_or_else(|| std::hash::RandomState::new().hash_one(()) >> 32, |Number(seed)| seed);
+    let instructions = args.instructions.map_or(if args.time.is_some() { u64::MAX } else { 1_000_000 }, |count| count.0);
+    anyhow::ensure!(instructions > 0, "--instructions 0 would check nothing");
+    args.check.engines()?;
+    interrupt::catch()?;
+    // First, so that even a crash can be repeated.
+    say(format!("seed {seed}"));
+    let chosen = |processor: &&Processor| args.processor.is_empty() || args.processor.contains(processor);
+    for processor in Processor::value_variants().iter().filter(chosen) {
+        let campaign = Campaign { args: &args, seed, instructions, started: Instant::now() };
+        let status = match processor {
+            Processor::Ppu => ppu::run(&campaign)?,
+        };
+        if interrupt::requested() {
+            return Ok(Status::INTERRUPTED);
+        } else if status != Status::FINE {
+            return Ok(status);
+        }
+    }
+    Ok(Status::FINE)
+}

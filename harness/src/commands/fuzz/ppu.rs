@@ -1,0 +1,51 @@
+//! Generated PPU programs.
+
+use super::Campaign;
+use crate::{
+    commands::{Status, progress_bar, say},
+    files, text,
+};
+use anyhow::{Result, ensure};
+use cellrig_machine::diff::{
+    Subject,
+    fuzz::{Failure, Fuzzer},
+};
+
+/// After this many programs, an engine that has run no compiled code never will.
+const PATIENCE: u64 = 20;
+
+pub fn run(campaign: &Campaign) -> Result<Status> {
+    let (check, bar) = (&campaign.args.check, progress_bar("instructions"));
+    let subject = |engine: crate::guest::Engine| Subject { planted: check.plant, ..Subject::new(engine.into()) };
+    let mut fuzzer = Fuzzer::new(campaign.seed, check.engines()?.into_iter().map(subject).collect());
+    campaign.args.time.is_none().then(|| bar.set_length(campaign.instructions));
+    while !campaign.is_over(fuzzer.coverage.instructions()) {
+        if let Some(failure) = fuzzer.step()? {
+            bar.finish_and_clear();
+            return report(campaign, fuzzer.coverage.programs + 1, &failure);
+        }
+        let (programs, instructions) = (fuzzer.coverage.programs, fuzzer.coverage.instructions());
+        ensure!(instructions > 0 || programs < PATIENCE, "an engine only interpreted; give --engine baseline or optimized");
+        bar.set_position(instructions);
+    }
+    bar.finish_and_clear();
+    let (coverage, (row, runs)) = (&fuzzer.coverage, fuzzer.coverage.rarest_row());
+    say(format!(
+        "ppu: no divergence in {} and {} compiled instructions; the rarest, {row}, ran {}",
+        text::count(coverage.programs as usize, "program"),
+        coverage.instructions(),
+        text::count(runs as usize, "time"),
+    ));
+    Ok(Status::FINE)
+}
+
+fn report(campaign: &Campaign, program: u64, failure: &Failure) -> Result<Status> {
+    let (check, account) = (&campaign.args.check, failure.blame.to_string());
+    let name = files::slug(&format!("fuzz-{}-{}", campaign.seed, failure.blame.signature()));
+    say(format!("ppu: in program {program}, {account}"));
+    let listing = check.out.join(format!("{name}.txt"));
+    files::write(&listing, &failure.listing)?;
+    say(format!("the whole program, shrunk: {}", listing.display()));
+    check.save(&name, failure.blame.scene().unwrap_or(&failure.program), &account)?.into_iter().for_each(say);
+    Ok(Status::FAILED)
+}

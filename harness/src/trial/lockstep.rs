@@ -1,0 +1,34 @@
+//! The differential check of a case: a `diff` child that holds both tiers against the interpreter.
+
+use super::Trial;
+use crate::{
+    check,
+    driver::{Observation, Task},
+    events::EndKind,
+    verdict::{Finding, Verdict},
+};
+use anyhow::Result;
+
+impl Trial<'_> {
+    /// Checks as far as the first boot got. What it finds goes before the other findings, which it explains.
+    pub(super) fn check_in_lockstep(&mut self) -> Result<()> {
+        let (first, until) = (&self.first().seen, &self.case.spec.until);
+        let was_cut_short = until.tty.is_some() || until.log.is_some() || until.time.is_some();
+        // Real time decides where a boot is stopped from outside, so there is no count to go to.
+        let Some(count) = first.counts.instructions else { return Ok(()) };
+        let seen = self.launch(Task::Diff { until: was_cut_short.then_some(count) }, self.setup.engine, &self.cache())?;
+        // A script that stands in for a build need not know the command.
+        if seen.build.version.is_empty() && seen.ending.kind != EndKind::Interrupted {
+            return Ok(());
+        }
+        self.findings.splice(0..0, finding(&seen));
+        self.lockstep = Some(seen);
+        Ok(())
+    }
+}
+
+pub fn finding(seen: &Observation) -> Option<Finding> {
+    let found = check::of_ending(&seen.ending).filter(|found| found.verdict != Verdict::UnimplementedCall)?;
+    let lead = if found.verdict == Verdict::Divergence { "" } else { "lockstep check: " };
+    Some(Finding { message: format!("{lead}{}", found.message), ..found })
+}
