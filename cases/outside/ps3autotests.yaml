@@ -50,7 +50,11 @@ cases:
   - name: ppu_gpr
     title: ${PS3AUTOTESTS}/tests/cpu/ppu_gpr/ppu_gpr.ppu.elf
     expect:
-      output: ${PS3AUTOTESTS}/tests/cpu/ppu_gpr/ppu_gpr.expected
+      output:
+        file: ${PS3AUTOTESTS}/tests/cpu/ppu_gpr/ppu_gpr.expected
+        # The first line shows CR as the firmware left it when it started the process.
+        masks:
+          - { pattern: ' : 0{8}([0-9a-f]{8})\]', lines: 1 }
   - name: ppu_integer_arithmetic
     title: ${PS3AUTOTESTS}/tests/cpu/ppu_integer_arithmetic/ppu_integer_arithmetic.ppu.elf
     expect:

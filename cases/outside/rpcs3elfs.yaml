@@ -6,6 +6,8 @@ defaults:
 cases:
   - name: ppu
     title: ${RPCS3ELFS}/ppu_test/test_ppu.elf
+    # Its `dcbz` test clears the header of a block from `malloc`, so `free` aborts once the verdict is out.
+    until: { tty: No failures detected! }
     expect:
       tty: { contains: No failures detected! }
   - name: spu

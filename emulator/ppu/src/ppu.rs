@@ -42,7 +42,15 @@ pub struct Options {
 impl Default for Options {
     fn default() -> Self {
         let (engine, jobs) = (Engine::default(), default_jobs());
-        Self { engine, jobs, greedy: false, breakpoints: Vec::new(), perf_map: false, code_limit: usize::MAX, planted: None }
+        Self {
+            engine,
+            jobs,
+            greedy: false,
+            breakpoints: Vec::new(),
+            perf_map: false,
+            code_limit: usize::MAX,
+            planted: None,
+        }
     }
 }
 
@@ -89,7 +97,7 @@ impl Ppu {
     /// A memory serves one `Ppu`.
     pub fn new(memory: Arc<Memory>, cache: Arc<Cache>, options: Options) -> Result<Self, Error> {
         let planted = options.planted.filter(|_| options.engine == Engine::Interpreter);
- let shared = Rc::new(Shared::new(memory, options.breakpoints.clone(), planted));
+        let shared = Rc::new(Shared::new(memory, options.breakpoints.clone(), planted));
         // SAFETY: `shared` keeps the memory for as long as anything here runs.
         let mut cpu = unsafe { Cpu::new(&shared.memory) };
         let tiers = Tiers::new(cpu, shared.clone(), cache, options)?;

@@ -65,7 +65,8 @@ impl System {
         let image = title.image()?;
         let memory = Arc::new(Memory::new()?);
         let Options { engine, jobs, greedy, breakpoints, perf_map, planted, .. } = options.clone();
-        let ppu_options = cellrig_ppu::Options { engine, jobs, greedy, breakpoints, perf_map, planted, ..Default::default() };
+        let ppu_options =
+            cellrig_ppu::Options { engine, jobs, greedy, breakpoints, perf_map, planted, ..Default::default() };
         let mut system = Box::new(Self {
             scheduler: Scheduler::new(options.schedule_seed),
             ppu: Ppu::new(memory.clone(), cache.clone(), ppu_options)?,

@@ -54,7 +54,8 @@ pub fn run(args: Args) -> Result<Status> {
 }
 
 fn compare(args: &Args) -> Result<Account> {
-    let (engines, scratch, mut session) = (args.check.engines()?, files::scratch_folder()?, Session::start(&args.session)?);
+    let (engines, scratch, mut session) =
+        (args.check.engines()?, files::scratch_folder()?, Session::start(&args.session)?);
     interrupt::catch()?;
     let title = match Title::open(&args.session.title) {
         Ok(title) => title,
@@ -74,13 +75,19 @@ fn compare(args: &Args) -> Result<Account> {
     let (ending, counts) = match verdict {
         Ok(Verdict::Agreed(agreement)) => agreed(&diff, &engines, &agreement),
         Ok(Verdict::Diverged(divergence)) => (diverged(args, &divergence)?, Counts::default()),
-        Ok(Verdict::Abandoned) => (Ending::new(EndKind::Interrupted, "by a signal", "ended by a signal"), Counts::default()),
+        Ok(Verdict::Abandoned) => {
+            (Ending::new(EndKind::Interrupted, "by a signal", "ended by a signal"), Counts::default())
+        }
         Err(error) => return Ok(session.fail(error)),
     };
     Ok(session.end(ending, counts))
 }
 
-fn agreed(diff: &Diff, engines: &[Engine], Agreement { outcome, instructions, compiled }: &Agreement) -> (Ending, Counts) {
+fn agreed(
+    diff: &Diff,
+    engines: &[Engine],
+    Agreement { outcome, instructions, compiled }: &Agreement,
+) -> (Ending, Counts) {
     let least = compiled.iter().copied().min().unwrap_or(0);
     let counts = Counts {
         instructions: Some(*instructions),
@@ -94,7 +101,8 @@ fn agreed(diff: &Diff, engines: &[Engine], Agreement { outcome, instructions, co
             let account = format!("the {engine} engine differs from the interpreter in {file}: {how}");
             return (Ending::new(EndKind::Diverged, file, account), counts);
         } else if compiled == 0 && *instructions > 0 {
-            let account = format!("the {engine} engine interpreted all {instructions} instructions, so nothing was checked");
+            let account =
+                format!("the {engine} engine interpreted all {instructions} instructions, so nothing was checked");
             return (Ending::new(EndKind::BadInput, "no compiled code ran", account), counts);
         }
         lines.push(format!("  {engine}: {:.2}% ran compiled", 100.0 * compiled as f64 / (*instructions).max(1) as f64));
@@ -116,11 +124,18 @@ fn diverged(args: &Args, divergence: &Divergence) -> Result<Ending> {
         let until = format!("--until-instructions {} repeats it", divergence.between[1]);
         account += &format!("\n{}", saved.unwrap_or(format!("it does not go wrong apart from the title; {until}")));
     }
-    Ok(Ending::new(EndKind::Diverged, format!("{:?}, {}", divergence.engine, blame.signature()).to_lowercase(), account))
+    Ok(Ending::new(
+        EndKind::Diverged,
+        format!("{:?}, {}", divergence.engine, blame.signature()).to_lowercase(),
+        account,
+    ))
 }
 
 fn delegate(args: &Args) -> Result<Account> {
-    anyhow::ensure!(args.check.is_default(), "--emulator checks both tiers as they are; run that build's own diff for more");
+    anyhow::ensure!(
+        args.check.is_default(),
+        "--emulator checks both tiers as they are; run that build's own diff for more"
+    );
     let mut spec = CaseSpec::default();
     TrialOptions { guest: args.guest.clone(), ..Default::default() }.apply(&mut spec);
     let keep = |seen: &crate::driver::Observation| files::copy_folder(&seen.reproducer(), &args.check.out);

@@ -24,7 +24,10 @@ impl CheckOptions {
     }
 
     pub fn engines(&self) -> Result<Vec<Engine>> {
-        ensure!(!self.engine.contains(&Engine::Interpreter), "the interpreter is the reference; give --engine baseline or optimized");
+        ensure!(
+            !self.engine.contains(&Engine::Interpreter),
+            "the interpreter is the reference; give --engine baseline or optimized"
+        );
         let named = std::collections::BTreeSet::from_iter(self.engine.iter().copied());
         Ok(if named.is_empty() { vec![Engine::Baseline, Engine::Optimized] } else { Vec::from_iter(named) })
     }
@@ -36,6 +39,9 @@ impl CheckOptions {
         let suite = self.out.join(format!("{name}.yaml"));
         files::write(&self.out.join(format!("{name}.elf")), title)?;
         files::write(&suite, format!("{comment}cases:\n  - name: {name:?}\n    title: \"{name}.elf\"\n"))?;
-        Ok(Some(format!("saved as a case: {}", text::shell_command(["cellrig".as_ref(), "run".as_ref(), suite.as_os_str()]))))
+        Ok(Some(format!(
+            "saved as a case: {}",
+            text::shell_command(["cellrig".as_ref(), "run".as_ref(), suite.as_os_str()])
+        )))
     }
 }

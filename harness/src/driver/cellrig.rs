@@ -12,7 +12,11 @@ use std::{ffi::OsString, process::Command};
 /// Only what the case needs is passed, so that older builds understand it.
 fn arguments(launch: &Launch) -> Vec<OsString> {
     let Launch { spec, folder, .. } = launch;
-    let task = match launch.task { Task::Compile => "compile", Task::Boot => "boot", Task::Diff { .. } => "diff" };
+    let task = match launch.task {
+        Task::Compile => "compile",
+        Task::Boot => "boot",
+        Task::Diff { .. } => "diff",
+    };
     // A title whose name starts with a dash must not look like an option.
     let mut words: Vec<OsString> = vec![task.into(), std::path::Path::new(".").join(&spec.title).into()];
     let mut add = |flag: &str, value: OsString| words.extend([flag.into(), value]);
@@ -24,11 +28,11 @@ fn arguments(launch: &Launch) -> Vec<OsString> {
         return words;
     }
     if let Task::Diff { until } = launch.task {
- add("--out", folder.join(REPRODUCER).into());
- until.iter().for_each(|count| add("--until-instructions", count.to_string().into()));
- words.extend(spec.guest_options().to_arguments());
- return words;
- }
+        add("--out", folder.join(REPRODUCER).into());
+        until.iter().for_each(|count| add("--until-instructions", count.to_string().into()));
+        words.extend(spec.guest_options().to_arguments());
+        return words;
+    }
     add("--engine", launch.engine.to_string().into());
     add("--storage", folder.join("storage").into());
     if !spec.expect.frames.is_empty() {

@@ -71,7 +71,9 @@ pub enum Task {
     Compile,
     Boot,
     /// Hold both tiers against the interpreter, perhaps only for so many instructions.
-    Diff { until: Option<u64> },
+    Diff {
+        until: Option<u64>,
+    },
 }
 
 /// One child to start.
@@ -154,7 +156,9 @@ impl Emulator {
         files::create_folder(launch.folder)?;
         match self.kind {
             Kind::Cellrig => cellrig::launch(self, launch),
-            Kind::Rpcs3 if matches!(launch.task, Task::Diff { .. }) => anyhow::bail!("RPCS3 cannot run two engines in step"),
+            Kind::Rpcs3 if matches!(launch.task, Task::Diff { .. }) => {
+                anyhow::bail!("RPCS3 cannot run two engines in step")
+            }
             Kind::Rpcs3 => rpcs3::launch(self, launch),
         }
     }

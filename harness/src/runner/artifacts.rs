@@ -50,12 +50,12 @@ pub fn save(trial: &mut Trial, result: &mut CaseResult, out: &Path) -> Result<()
         }
     }
     for file in trial.lockstep.iter().flat_map(|seen| files::below(&seen.reproducer())) {
- let path = folder.join(file.file_name().unwrap_or_default());
- files::write(&out.join(&path), files::read(&file, trial.output_limit())?)?;
- if let Some(finding) = result.findings.first_mut().filter(|_| crate::suite::is_suite(&file)) {
- finding.details += &format!("\nsaved as a case, beside this report: {}", path.display());
- }
- }
+        let path = folder.join(file.file_name().unwrap_or_default());
+        files::write(&out.join(&path), files::read(&file, trial.output_limit())?)?;
+        if let Some(finding) = result.findings.first_mut().filter(|_| crate::suite::is_suite(&file)) {
+            finding.details += &format!("\nsaved as a case, beside this report: {}", path.display());
+        }
+    }
     // Of a title that draws as it should, one picture is enough.
     if first.failure().is_none()
         && let Some(&flip) = expect.frames.keys().next_back()

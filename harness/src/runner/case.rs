@@ -116,8 +116,15 @@ pub fn describe(trial: &Trial, result: &mut CaseResult) {
     result.charts.curve = compiler.curve.clone();
     result.charts.curve_phases = compiler.phases.clone();
     let booted = trial.boots.iter().map(|booted| (booted.boot, &booted.seen, booted.failure().cloned()));
- let lockstep = trial.lockstep.iter().map(|seen| (Boot::Lockstep, seen, lockstep::finding(seen)));
- let boots = booted.chain(lockstep).map(|(boot, seen, failure)| BootResult { boot, verdict: failure.map_or(Verdict::Pass, |failure| failure.verdict), ending: seen.ending.clone(), seconds: seen.wall.as_secs_f64(), phases: seen.phases.clone(), counts: seen.counts.clone() });
+    let lockstep = trial.lockstep.iter().map(|seen| (Boot::Lockstep, seen, lockstep::finding(seen)));
+    let boots = booted.chain(lockstep).map(|(boot, seen, failure)| BootResult {
+        boot,
+        verdict: failure.map_or(Verdict::Pass, |failure| failure.verdict),
+        ending: seen.ending.clone(),
+        seconds: seen.wall.as_secs_f64(),
+        phases: seen.phases.clone(),
+        counts: seen.counts.clone(),
+    });
     result.boots = boots.collect();
     if !trial.findings.is_empty() {
         let shown = trial.boots.iter().find(|booted| booted.failure().is_some()).unwrap_or(first);

@@ -9,6 +9,9 @@ use crate::{
 };
 use anyhow::Result;
 
+/// The most instructions of a title that hangs which are checked, in case a divergence is the cause.
+const OF_A_HANG: u64 = 1_000_000_000;
+
 impl Trial<'_> {
     /// Checks as far as the first boot got. What it finds goes before the other findings, which it explains.
     pub(super) fn check_in_lockstep(&mut self) -> Result<()> {
@@ -16,7 +19,8 @@ impl Trial<'_> {
         let was_cut_short = until.tty.is_some() || until.log.is_some() || until.time.is_some();
         // Real time decides where a boot is stopped from outside, so there is no count to go to.
         let Some(count) = first.counts.instructions else { return Ok(()) };
-        let seen = self.launch(Task::Diff { until: was_cut_short.then_some(count) }, self.setup.engine, &self.cache())?;
+        let until = if self.first().broke_down() { Some(count.min(OF_A_HANG)) } else { was_cut_short.then_some(count) };
+        let seen = self.launch(Task::Diff { until }, self.setup.engine, &self.cache())?;
         // A script that stands in for a build need not know the command.
         if seen.build.version.is_empty() && seen.ending.kind != EndKind::Interrupted {
             return Ok(());
@@ -28,7 +32,7 @@ impl Trial<'_> {
 }
 
 pub fn finding(seen: &Observation) -> Option<Finding> {
-    let found = check::of_ending(&seen.ending).filter(|found| found.verdict != Verdict::UnimplementedCall)?;
+    let found = check::failed_ending(&seen.ending).filter(|found| found.verdict != Verdict::UnimplementedCall)?;
     let lead = if found.verdict == Verdict::Divergence { "" } else { "lockstep check: " };
     Some(Finding { message: format!("{lead}{}", found.message), ..found })
 }

@@ -102,8 +102,8 @@ impl<'a> Trial<'a> {
         trial.findings = agreement::conclude(&trial.boots, setup.emulator.abilities());
         trial.check_caches();
         if plan.contains(&Boot::Lockstep) {
- trial.check_in_lockstep()?;
- }
+            trial.check_in_lockstep()?;
+        }
         Ok(trial)
     }
 
@@ -126,7 +126,7 @@ impl<'a> Trial<'a> {
             _ if spec.compile_only => vec![Boot::Cold],
             _ if self.setup.engine == Engine::Interpreter => vec![Boot::Interpreter],
             Some(boots) => boots.clone(),
-            None if abilities.deterministic => vec![Boot::Cold, Boot::Warm, Boot::Interpreter, Boot::Lockstep],
+            None if abilities.deterministic => vec![Boot::Cold, Boot::Warm, Boot::Interpreter],
             None => vec![Boot::Cold, Boot::Warm],
         };
         let wants_inherited = boots.iter().any(|boot| *boot != Boot::Interpreter);
@@ -135,8 +135,8 @@ impl<'a> Trial<'a> {
             _ => *boot != Boot::Inherited,
         });
         if boots == [Boot::Lockstep] {
- boots.push(Boot::Interpreter);
- }
+            boots.push(Boot::Interpreter);
+        }
         if boots.contains(&Boot::Warm) && !boots.contains(&Boot::Lazy) {
             boots.push(Boot::Cold);
         }

@@ -65,7 +65,8 @@ impl Checkpoint {
         differences.extend(Difference::of("instructions", both.map(|point| point.instructions), number));
         differences.extend(Difference::of("cycles", both.map(|point| point.cycles), number));
         for (index, what) in ["hash of the TTY", "hash of the frames", "hash of the sound"].into_iter().enumerate() {
-            differences.extend(Difference::of(what, both.map(|point| point.output[index]), |hash| hash.to_hex()[..16].into()));
+            differences
+                .extend(Difference::of(what, both.map(|point| point.output[index]), |hash| hash.to_hex()[..16].into()));
         }
         differences
     }

@@ -90,14 +90,17 @@ impl Diff<'_> {
                 };
                 let points = points.into_iter().collect::<Result<Vec<Checkpoint>, Error>>()?;
                 let (reference, others) = points.split_first().expect("the interpreter is first");
-                if let Some((&engine, other)) = self.engines.iter().zip(others).find(|(_, other)| !reference.agrees(other)) {
+                if let Some((&engine, other)) =
+                    self.engines.iter().zip(others).find(|(_, other)| !reference.agrees(other))
+                {
                     let agreed = if reference.agrees_lightly(other) { wholly } else { lightly };
                     return Ok::<_, Error>(Err((engine, [wholly, agreed], [reference.clone(), other.clone()])));
                 }
                 lightly = reference.instructions;
                 wholly = if reference.is_whole() { lightly } else { wholly };
                 if reference.interpreted.is_some() {
-                    let compiled = others.iter().map(|other| lightly - other.interpreted.unwrap_or(lightly).min(lightly));
+                    let compiled =
+                        others.iter().map(|other| lightly - other.interpreted.unwrap_or(lightly).min(lightly));
                     let (outcome, compiled) = (reference.outcome.clone(), compiled.collect());
                     return Ok(Ok(Verdict::Agreed(Agreement { outcome, instructions: lightly, compiled })));
                 } else if !progress(lightly) {
@@ -105,7 +108,9 @@ impl Diff<'_> {
                 }
             }
         })?;
-        first.or_else(|(engine, agreed, seen)| Ok(Verdict::Diverged(Box::new(replay::narrow(self, engine, agreed, seen)?))))
+        first.or_else(|(engine, agreed, seen)| {
+            Ok(Verdict::Diverged(Box::new(replay::narrow(self, engine, agreed, seen)?)))
+        })
     }
 
     /// Where an engine's first run leaves what the guest wrote.
@@ -118,8 +123,8 @@ impl Diff<'_> {
         let (mut runner, mut next_whole) = (Runner::boot(self, engine, self.storage(engine))?, 0);
         loop {
             // Dense at first, so that a short title is looked at often too.
-            let stride = (runner.instructions() / 16).clamp(1, replay::STRIDE);
-            runner.run_to(runner.instructions().saturating_add(stride).min(self.until))?;
+            let start = runner.instructions();
+            runner.run_to((start + (start / 16).clamp(1, replay::STRIDE)).min(self.until))?;
             let count = runner.instructions();
             if runner.has_ended() || count >= self.until {
                 let _ = checkpoints.send(runner.finish());

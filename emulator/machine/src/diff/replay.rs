@@ -18,7 +18,12 @@ const PARTS: u64 = 256;
 const WATCHED: usize = 4;
 
 /// `seen` are the checkpoints that differ. Everything agreed at the count `wholly`, and registers at `agreed`.
-pub fn narrow(diff: &Diff, engine: Engine, [wholly, mut agreed]: [u64; 2], mut seen: [Checkpoint; 2]) -> Result<Divergence, Error> {
+pub fn narrow(
+    diff: &Diff,
+    engine: Engine,
+    [wholly, mut agreed]: [u64; 2],
+    mut seen: [Checkpoint; 2],
+) -> Result<Divergence, Error> {
     loop {
         let mut pair = Pair([Runner::boot(diff, Engine::Interpreter, None)?, Runner::boot(diff, engine, None)?]);
         let (start, end) = (pair.run_to(agreed, true)?, seen[0].instructions);
@@ -26,7 +31,9 @@ pub fn narrow(diff: &Diff, engine: Engine, [wholly, mut agreed]: [u64; 2], mut s
             (agreed, seen) = (wholly, start);
         } else if end - agreed <= 2 * STRIDE {
             return pair.step(diff, engine, agreed, &seen);
-        } else if let Some(part) = pair.divide(agreed..end)?.filter(|(last, next)| next[0].instructions - last < end - agreed) {
+        } else if let Some(part) =
+            pair.divide(agreed..end)?.filter(|(last, next)| next[0].instructions - last < end - agreed)
+        {
             (agreed, seen) = part;
         } else {
             return unrepeated(engine, agreed, &seen);
@@ -40,7 +47,12 @@ fn unrepeated(engine: Engine, agreed: u64, [reference, other]: &[Checkpoint; 2])
         expected: "one hash".into(),
         actual: "another".into(),
     });
-    let blame = Blame::new(&Subject::new(engine), Vec::new(), 0, reference.differences(other).into_iter().chain(blocks).collect())?;
+    let blame = Blame::new(
+        &Subject::new(engine),
+        Vec::new(),
+        0,
+        reference.differences(other).into_iter().chain(blocks).collect(),
+    )?;
     Ok(Divergence { engine, between: [agreed, reference.instructions], thread: None, blame, repeated: false })
 }
 
@@ -69,7 +81,8 @@ impl Pair {
     /// Goes on a stretch at a time, watching what differed in the end and what the interpreter touches.
     fn step(mut self, diff: &Diff, engine: Engine, start: u64, seen: &[Checkpoint; 2]) -> Result<Divergence, Error> {
         let blocks = seen[0].differing_blocks(&seen[1]).into_iter().take(WATCHED);
-        let watched: Vec<_> = blocks.flat_map(|block| block.step_by(PAGE_SIZE as usize)).map(|page| page..page + PAGE_SIZE).collect();
+        let watched: Vec<_> =
+            blocks.flat_map(|block| block.step_by(PAGE_SIZE as usize)).map(|page| page..page + PAGE_SIZE).collect();
         let (trace, devices) = (Trace::start(&mut self.0[0].machine.system().ppu), seen[0].devices != seen[1].devices);
         let mut agreed = start;
         while agreed <= seen[0].instructions && !self.0[0].has_ended() {
@@ -77,7 +90,8 @@ impl Pair {
             for (point, runner) in points.iter_mut().zip(&mut self.0).filter(|_| devices) {
                 point.devices = runner.machine.system().device_values();
             }
-            let (steps, memories) = (trace.take(), self.0.each_mut().map(|runner| runner.machine.system().memory.clone()));
+            let (steps, memories) =
+                (trace.take(), self.0.each_mut().map(|runner| runner.machine.system().memory.clone()));
             let mut ranges = steps.iter().flat_map(Step::touched).chain(watched.iter().cloned());
             let mut differences = points[0].differences(&points[1]);
             differences.extend(ranges.find_map(|range| Difference::of_memory([&memories[0], &memories[1]], range)));
@@ -85,7 +99,13 @@ impl Pair {
                 let last = points[0].threads.first();
                 let next = last.map_or(0, |(_, registers)| registers.pc);
                 let (thread, between) = (last.map(|(name, _)| name.clone()), [agreed, points[0].instructions]);
-                return Ok(Divergence { engine, between, thread, blame: blame(diff, engine, &steps, next, &differences)?, repeated: true });
+                return Ok(Divergence {
+                    engine,
+                    between,
+                    thread,
+                    blame: blame(diff, engine, &steps, next, &differences)?,
+                    repeated: true,
+                });
             }
             agreed = points[0].instructions;
         }
@@ -100,6 +120,9 @@ fn blame(diff: &Diff, engine: Engine, steps: &[Step], next: u32, differences: &[
         let subject = Subject { greedy: diff.options.greedy, planted: diff.options.planted, ..Subject::new(engine) };
         Blame::new(&subject, steps.to_vec(), next, differences.to_vec())
     };
-    let named = tiers.iter().map(|&tier| attempt(tier)).find(|blame| blame.as_ref().is_ok_and(|blame| blame.culprit().is_some()));
-    named.unwrap_or_else(|| attempt(engine))
+    let named = tiers
+        .iter()
+        .map(|&tier| attempt(tier))
+        .find(|blame| blame.as_ref().is_ok_and(|blame| blame.culprit().is_some()));
+    Ok(named.unwrap_or_else(|| attempt(engine))?)
 }

@@ -21,7 +21,9 @@ impl Runner {
             match event {
                 Event::Tty(bytes) => _ = tty.update(bytes),
                 Event::Flip { frame, .. } => _ = frames.update(&frame().rgb),
-                Event::Audio(samples) => samples.as_flattened().iter().for_each(|sample| _ = sound.update(&sample.to_le_bytes())),
+                Event::Audio(samples) => {
+                    samples.as_flattened().iter().for_each(|sample| _ = sound.update(&sample.to_le_bytes()))
+                }
                 _ => {}
             }
         };

@@ -42,12 +42,17 @@ pub struct Bench<'a> {
 
 impl<'a> Bench<'a> {
     pub fn new(scene: &'a Scene, subject: &Subject) -> Result<Self, Error> {
-        let memory = Arc::new(load(scene).map_err(|error| Error::host("a scene's memory")(std::io::Error::other(error)))?);
+        let memory =
+            Arc::new(load(scene).map_err(|error| Error::host("a scene's memory")(std::io::Error::other(error)))?);
         let Subject { engine, greedy, planted, .. } = *subject;
- let options = Options { engine, greedy, planted, jobs: 1, ..Options::default() };
+        let options = Options { engine, greedy, planted, jobs: 1, ..Options::default() };
         let mut ppu = Ppu::new(memory.clone(), Arc::new(Cache::new(None, "")), options)?;
         if !scene.code.is_empty() {
-            ppu.add_code(Code { ranges: vec![scene.code.clone()], functions: scene.functions.clone(), data: Vec::new() });
+            ppu.add_code(Code {
+                ranges: vec![scene.code.clone()],
+                functions: scene.functions.clone(),
+                data: Vec::new(),
+            });
         }
         if subject.devices {
             ppu.enable_devices();
@@ -103,7 +108,8 @@ impl<'a> Bench<'a> {
         let count = Difference::of("instructions", [self.now, other.now], |count| count.to_string());
         let registers = Difference::of_registers([self.ppu.registers(), other.ppu.registers()]);
         let mut written = self.scene.pages.iter().filter(|(_, page)| page.access == Access::ReadWrite);
-        let memory = written.find_map(|(&at, _)| Difference::of_memory([&self.memory, &other.memory], at..at + PAGE_SIZE));
+        let memory =
+            written.find_map(|(&at, _)| Difference::of_memory([&self.memory, &other.memory], at..at + PAGE_SIZE));
         exit.into_iter().chain(count).chain(registers).chain(memory).collect()
     }
 }

@@ -81,11 +81,18 @@ impl Blame {
     }
 
     fn list(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let (needed, centre) = self.alone.as_ref().map_or((0..0, self.steps.len()), |(range, _)| (range.clone(), range.end - 1));
+        let (needed, centre) =
+            self.alone.as_ref().map_or((0..0, self.steps.len()), |(range, _)| (range.clone(), range.end - 1));
         let before = if self.alone.is_some() { CONTEXT } else { 8 * CONTEXT };
         let shown = centre.saturating_sub(before.max(needed.len().min(8 * CONTEXT)))..centre + CONTEXT / 2;
         for (index, step) in self.steps.iter().enumerate().filter(|(index, _)| shown.contains(index)) {
-            let mark = if index == centre { "=>" } else if needed.contains(&index) { " +" } else { "  " };
+            let mark = if index == centre {
+                "=>"
+            } else if needed.contains(&index) {
+                " +"
+            } else {
+                "  "
+            };
             write!(f, "\n  {mark} {:08x}  {:08x}  {}", step.pc(), step.word, disassemble(step.word, step.pc()))?;
         }
         Ok(())

@@ -87,24 +87,31 @@ impl Difference {
     /// Stale registers are left out: nothing will read them.
     pub fn of_registers(both: [&Registers; 2]) -> Vec<Self> {
         let stale = both[0].stale | both[1].stale;
-        let results = if (stale & RegSet::FLOAT_RECORD).is_empty() { 0 } else { status::FR | status::FI | status::FPRF };
+        let results =
+            if (stale & RegSet::FLOAT_RECORD).is_empty() { 0 } else { status::FR | status::FI | status::FPRF };
         let fpscr = both.map(|registers| Value(Reg::LAST_OPERATION, (registers.fpscr() & !results).into()));
         let live = (RegSet::ALL - RegSet::FLOAT_RECORD - stale).iter();
         let pairs = live.map(|register| both.map(|registers| Value::of(registers, register))).chain([fpscr]);
         let differing = pairs.filter(|[a, b]| a != b).filter_map(|pair| Self::of(&pair[0].name(), pair, Value::text));
-        Self::of("pc", both.map(|registers| registers.pc), |pc| format!("{pc:#010x}")).into_iter().chain(differing).collect()
+        Self::of("pc", both.map(|registers| registers.pc), |pc| format!("{pc:#010x}"))
+            .into_iter()
+            .chain(differing)
+            .collect()
     }
 
     /// The first 16-byte line that differs in a range of whole lines. Its protection counts too.
     pub fn of_memory(both: [&Memory; 2], range: Range<u32>) -> Option<Self> {
         // SAFETY: no guest runs while states are compared.
-        let view = |memory: &Memory| memory.mirrored(range.start, range.len(), Access::Read).map(|bytes| unsafe { &*bytes });
+        let view =
+            |memory: &Memory| memory.mirrored(range.start, range.len(), Access::Read).map(|bytes| unsafe { &*bytes });
         if view(both[0]) == view(both[1]) {
             return None;
         }
         range.step_by(16).find_map(|address| {
             let lines = both.map(|memory| memory.read_vec(address, 16).ok());
-            Self::of(&format!("memory at {address:#010x}"), lines, |line| line.map_or("unmapped".into(), |line| hex(&line)))
+            Self::of(&format!("memory at {address:#010x}"), lines, |line| {
+                line.map_or("unmapped".into(), |line| hex(&line))
+            })
         })
     }
 }

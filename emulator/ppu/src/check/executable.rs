@@ -101,8 +101,18 @@ pub fn elf(scene: &Scene, descriptor: u32, system: u8) -> Vec<u8> {
     let headers = (64 + 56 * segments.len()).next_multiple_of(PAGE_SIZE as usize);
     let mut offset = headers as u64;
     for (address, access, bytes) in &segments {
-        let (address, size, flags) = (u64::from(*address), bytes.len() as u64, if *access == Access::Read { 5 } else { 7 });
-        put(&[(1, 4), (flags, 4), (offset, 8), (address, 8), (address, 8), (size, 8), (size, 8), (PAGE_SIZE.into(), 8)]);
+        let (address, size, flags) =
+            (u64::from(*address), bytes.len() as u64, if *access == Access::Read { 5 } else { 7 });
+        put(&[
+            (1, 4),
+            (flags, 4),
+            (offset, 8),
+            (address, 8),
+            (address, 8),
+            (size, 8),
+            (size, 8),
+            (PAGE_SIZE.into(), 8),
+        ]);
         offset += size;
     }
     file.resize(headers, 0);

@@ -32,9 +32,14 @@ impl Scene {
     pub fn of(steps: &[Step], exits: &[u32]) -> Self {
         let mut scene = Self { registers: steps[0].registers.clone(), limit: steps.len() as u64, ..Self::default() };
         // Backwards, so that each line is left as the first step that touched it found it.
-        steps.iter().rev().flat_map(|step| &step.lines).for_each(|line| scene.put(line.address, &line.bytes, line.access));
+        steps
+            .iter()
+            .rev()
+            .flat_map(|step| &step.lines)
+            .for_each(|line| scene.put(line.address, &line.bytes, line.access));
         steps.iter().for_each(|step| scene.put(step.pc(), &step.word.to_be_bytes(), step.access));
-        let is_free = |exit: &u32| steps.iter().all(|step| step.pc() != *exit) && (0x1_0000..0xffff_0000).contains(exit);
+        let is_free =
+            |exit: &u32| steps.iter().all(|step| step.pc() != *exit) && (0x1_0000..0xffff_0000).contains(exit);
         scene.ends = exits.iter().copied().filter(is_free).collect();
         for end in scene.ends.clone() {
             scene.put(end, &Op::Sc.encode(&[]).to_be_bytes(), Access::Read);

@@ -25,14 +25,16 @@ pub struct Line {
 
 impl Step {
     pub(super) fn new(registers: &Registers, memory: &Memory, word: u32) -> Self {
-        let mut step = Self { registers: registers.clone(), word, access: memory.access(registers.pc), lines: Vec::new() };
+        let mut step =
+            Self { registers: registers.clone(), word, access: memory.access(registers.pc), lines: Vec::new() };
         // No access is longer than a line, so it lies within two.
         let first = step.address().map(|address| address as u32 & !(CACHE_LINE - 1));
         let line = |address| {
             let bytes = memory.read_vec(address, CACHE_LINE as usize).ok()?;
             Some(Line { address, access: memory.access(address), bytes })
         };
-        step.lines = first.into_iter().flat_map(|first| [first, first.wrapping_add(CACHE_LINE)]).filter_map(line).collect();
+        step.lines =
+            first.into_iter().flat_map(|first| [first, first.wrapping_add(CACHE_LINE)]).filter_map(line).collect();
         step
     }
 

@@ -14,7 +14,11 @@ use crate::{FaultKind, Registers, check::Planted, context::Cpu};
 use cellrig_jit::escape::{HostFault, Landing};
 use cellrig_memory::Memory;
 use corosensei::Yielder;
-use std::{cell::{Cell, RefCell}, ptr, sync::Arc};
+use std::{
+    cell::{Cell, RefCell},
+    ptr,
+    sync::Arc,
+};
 
 /// The mean number of instructions between two samples of where the guest is.
 pub const SAMPLE_INTERVAL: u64 = 1 << 16;

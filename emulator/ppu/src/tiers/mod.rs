@@ -274,7 +274,12 @@ impl Tiers {
     }
 
     fn checks(&self) -> Checks {
-        Checks { rewrites: false, devices: self.shared.devices.get(), breakpoints: self.options.greedy, planted: self.options.planted }
+        Checks {
+            rewrites: false,
+            devices: self.shared.devices.get(),
+            breakpoints: self.options.greedy,
+            planted: self.options.planted,
+        }
     }
 
     fn unit_job(&mut self, start: u32) -> Arc<Job> {

@@ -22,7 +22,8 @@ impl System {
     }
 
     fn thread_state(&self, id: u32) -> Option<(String, Registers)> {
-        let thread = self.scheduler.threads.get(&id).filter(|thread| !matches!(thread.state, super::State::Exited(_)))?;
+        let thread =
+            self.scheduler.threads.get(&id).filter(|thread| !matches!(thread.state, super::State::Exited(_)))?;
         Some((self.thread_label(id), self.ppu.registers_of(thread.core).clone()))
     }
 

@@ -57,7 +57,8 @@ impl Campaign<'_> {
 
 pub fn run(args: Args) -> Result<Status> {
     let seed = args.seed.map_or_else(|| std::hash::RandomState::new().hash_one(()) >> 32, |Number(seed)| seed);
-    let instructions = args.instructions.map_or(if args.time.is_some() { u64::MAX } else { 1_000_000 }, |count| count.0);
+    let instructions =
+        args.instructions.map_or(if args.time.is_some() { u64::MAX } else { 1_000_000 }, |count| count.0);
     anyhow::ensure!(instructions > 0, "--instructions 0 would check nothing");
     args.check.engines()?;
     interrupt::catch()?;

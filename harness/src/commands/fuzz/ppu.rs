@@ -25,7 +25,10 @@ pub fn run(campaign: &Campaign) -> Result<Status> {
             return report(campaign, fuzzer.coverage.programs + 1, &failure);
         }
         let (programs, instructions) = (fuzzer.coverage.programs, fuzzer.coverage.instructions());
-        ensure!(instructions > 0 || programs < PATIENCE, "an engine only interpreted; give --engine baseline or optimized");
+        ensure!(
+            instructions > 0 || programs < PATIENCE,
+            "an engine only interpreted; give --engine baseline or optimized"
+        );
         bar.set_position(instructions);
     }
     bar.finish_and_clear();

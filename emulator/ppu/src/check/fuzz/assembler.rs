@@ -47,7 +47,8 @@ impl Assembled {
             registers.remove(operands.dice.below(registers.len() as u32) as usize);
         }
         let (words, calls, dice) = (Vec::new(), Vec::new(), Dice(0));
-        let mut assembler = Assembler { style, rows: rows(style.theme), registers, dice, words, calls, slots: 0, loops: 0 };
+        let mut assembler =
+            Assembler { style, rows: rows(style.theme), registers, dice, words, calls, slots: 0, loops: 0 };
         assembler.repeat(program.rounds, |this| this.items(&program.items));
         scene.ends.push(assembler.pc());
         assembler.emit(Op::Sc, &[]);
@@ -57,7 +58,8 @@ impl Assembled {
         scene.code = CODE..assembler.pc();
         scene.put_words(CODE, &words, if program.writable { Access::ReadWrite } else { Access::Read });
         scene.registers = operands.registers();
-        (scene.registers.pc, scene.registers.gpr[1], scene.registers.gpr[2]) = (CODE, SCRATCH.start.into(), FRAMES.start.into());
+        (scene.registers.pc, scene.registers.gpr[1], scene.registers.gpr[2]) =
+            (CODE, SCRATCH.start.into(), FRAMES.start.into());
         scene.put(SCRATCH.start, &operands.frame()[128..], Access::ReadWrite);
         FRAMES.step_by(FRAME as usize).for_each(|frame| scene.put(frame, &operands.frame(), Access::ReadWrite));
         Self { scene, words: assembler.words }
@@ -136,7 +138,9 @@ impl<'a> Assembler<'a> {
         let (word, pc) = (self.words[site].0, self.pc());
         let displacement = if word & 2 != 0 { pc } else { 4 * (self.words.len() - site) as u32 };
         match crate::decode(word) {
-            Some(Op::Addis) => (self.words[site].0, self.words[site + 1].0) = (word | pc >> 16, self.words[site + 1].0 | pc & 0xffff),
+            Some(Op::Addis) => {
+                (self.words[site].0, self.words[site + 1].0) = (word | pc >> 16, self.words[site + 1].0 | pc & 0xffff)
+            }
             Some(_) => self.words[site].0 |= displacement,
             None => self.words[site].0 = pc,
         }
@@ -187,7 +191,11 @@ impl<'a> Assembler<'a> {
 
     /// A branch of any form. Returns the word to [`land`](Self::land).
     fn branch(&mut self, link: bool) -> usize {
-        let op = self.dice.pick(if link { &[Op::B, Op::B, Op::Bc, Op::Bclr, Op::Bcctr][..] } else { &[Op::B, Op::Bc, Op::Bc, Op::Bc, Op::Bc, Op::Bclr, Op::Bcctr] });
+        let op = self.dice.pick(if link {
+            &[Op::B, Op::B, Op::Bc, Op::Bclr, Op::Bcctr][..]
+        } else {
+            &[Op::B, Op::Bc, Op::Bc, Op::Bc, Op::Bc, Op::Bclr, Op::Bcctr]
+        });
         let ([bo, bi], register) = (self.condition(), self.register());
         let site = self.words.len();
         let word = match op {
@@ -218,7 +226,10 @@ impl<'a> Assembler<'a> {
         self.emit(Op::Rldicl, &[2, 2, 0, 64 - FRAMES.len().ilog2()]);
         self.emit(Op::Oris, &[2, 2, FRAMES.start >> 16]);
         self.emit(Op::Ld, &[counter, slot]);
-        self.emit(if by_ctr { Op::Mtspr } else { Op::Cmpi }, &if by_ctr { vec![CTR, counter] } else { vec![field, 0, counter, 1] });
+        self.emit(
+            if by_ctr { Op::Mtspr } else { Op::Cmpi },
+            &if by_ctr { vec![CTR, counter] } else { vec![field, 0, counter, 1] },
+        );
         self.emit(Op::Addi, &[counter, counter, !0]);
         self.emit(Op::Std, &[counter, slot]);
         self.emit(Op::Bc, &[if by_ctr { 16 } else { 12 }, 4 * field + 1, head.wrapping_sub(self.pc())]);

@@ -28,7 +28,8 @@ pub fn rows(theme: Theme) -> Vec<Op> {
         let (vector, primary) = (has(|operand| matches!(operand, Operand::Vr(_))), row.opcode >> 26);
         let float = primary == 63 || has(|operand| matches!(operand, Operand::Fpr(_)));
         let moves = matches!(op, Op::Fmr | Op::Fneg | Op::Fabs | Op::Fnabs | Op::Fsel | Op::Fcmpu | Op::Frsp);
-        let vector_moves = matches!(op, Op::Vsel | Op::Vperm | Op::Vspltw | Op::Vsldoi | Op::Vxor | Op::Vor | Op::Vmrghw | Op::Mtvscr);
+        let vector_moves =
+            matches!(op, Op::Vsel | Op::Vperm | Op::Vspltw | Op::Vsldoi | Op::Vxor | Op::Vor | Op::Vmrghw | Op::Mtvscr);
         let vector_float = effects.floats.vector || vector_moves;
         match theme {
             _ if matches!(effects.control, Control::Branch { .. }) => false,
@@ -69,7 +70,11 @@ impl Assembler<'_> {
     /// A trap of any kind, an access that strays for some operands, or a word that may be no instruction.
     pub fn hazard(&mut self) {
         let accesses: Vec<_> = rows(Theme::Memory);
-        let op = if self.dice.percent(25) { self.dice.pick(&[Op::Tw, Op::Td, Op::Twi, Op::Tdi]) } else { self.dice.pick(&accesses) };
+        let op = if self.dice.percent(25) {
+            self.dice.pick(&[Op::Tw, Op::Td, Op::Twi, Op::Tdi])
+        } else {
+            self.dice.pick(&accesses)
+        };
         let mut word = self.word(op);
         self.load_inputs(op, word);
         if touches_memory(op) {
@@ -84,7 +89,11 @@ impl Assembler<'_> {
         } else if self.dice.percent(80) {
             word = with(word, Operand::Unsigned(6, 5), self.dice.below(32));
         } else {
-            word = self.dice.pick(&[1 << 26, Op::Mfspr.encode(&[3, 1000]), Op::Mulhw.encode(&[3, 4, 5, 1]) | Operand::Oe.mask()]);
+            word = self.dice.pick(&[
+                1 << 26,
+                Op::Mfspr.encode(&[3, 1000]),
+                Op::Mulhw.encode(&[3, 4, 5, 1]) | Operand::Oe.mask(),
+            ]);
         }
         self.emit_generated(word);
     }
@@ -103,7 +112,9 @@ impl Assembler<'_> {
             Op::Lswi | Op::Lswx => with(word, target, 3 + self.dice.below(23)),
             // A trap that seldom fires.
             Op::Tw | Op::Td | Op::Twi | Op::Tdi => with(word, target, self.dice.pick(&[0, EQUAL])),
-            Op::Mfcr | Op::Mtcrf if Instruction(word).bit(11) => with(word, Operand::Unsigned(12, 8), 1 << self.dice.below(8)),
+            Op::Mfcr | Op::Mtcrf if Instruction(word).bit(11) => {
+                with(word, Operand::Unsigned(12, 8), 1 << self.dice.below(8))
+            }
             Op::Mfcr => with(word, Operand::Unsigned(12, 8), 0),
             // Most changes of mode leave the exceptions disabled.
             Op::Mtfsfi if self.dice.percent(60) => op.encode(&[7, self.dice.below(4)]),
@@ -140,7 +151,11 @@ impl Assembler<'_> {
                 self.load_integer(index);
             } else if let Some(index) = number(register, Reg::fpr) {
                 let single = effects.floats.singles.contains(register) || self.style.theme == Theme::Singles;
-                let (load, area, size) = if self.dice.percent(if single { 97 } else { 10 }) { (Op::Lfs, SINGLES, 4) } else { (Op::Lfd, DOUBLES, 8) };
+                let (load, area, size) = if self.dice.percent(if single { 97 } else { 10 }) {
+                    (Op::Lfs, SINGLES, 4)
+                } else {
+                    (Op::Lfd, DOUBLES, 8)
+                };
                 let place = self.dice.place(area, size);
                 self.emit(load, &[index, at(2, place)]);
             } else if let Some(index) = number(register, Reg::vr) {
@@ -179,7 +194,8 @@ impl Assembler<'_> {
         let pointer = if ra == 0 { rb } else { ra };
         let reserves = matches!(op, Op::Lwarx | Op::Ldarx | Op::Stwcx | Op::Stdcx);
         // A small area makes accesses overlap.
-        let (first, end) = (self.dice.pick(&[24, 27]), if reserves || !is_string(op) && self.dice.percent(40) { 28 } else { 31 });
+        let (first, end) =
+            (self.dice.pick(&[24, 27]), if reserves || !is_string(op) && self.dice.percent(40) { 28 } else { 31 });
         self.emit(Op::Rlwinm, &[pointer, pointer, 0, first, end]);
         self.emit(Op::Oris, &[pointer, pointer, SCRATCH.start >> 16]);
         match last {
@@ -205,7 +221,9 @@ impl Assembler<'_> {
     fn store_results(&mut self, word: u32) {
         let (effects, helper) = (Effects::of(word, 0), self.register());
         let written = if effects.native { named_registers(word) | RegSet::of(&[Reg::cr(1)]) } else { effects.writes };
-        for register in written.iter().filter(|&register| written.iter().count() < 9 || register == Instruction(word).rt()) {
+        for register in
+            written.iter().filter(|&register| written.iter().count() < 9 || register == Instruction(word).rt())
+        {
             let place = self.dice.place(RESULTS, 16);
             let read = match register {
                 _ if !self.dice.percent(self.style.stores) => continue,

@@ -59,7 +59,11 @@ pub struct Fuzzer {
 impl Fuzzer {
     pub fn new(seed: u64, subjects: Vec<Subject>) -> Self {
         let coverage = Coverage { programs: 0, compiled: vec![vec![0; Op::ROWS.len()]; subjects.len()] };
-        Self { runner: TestRunner::new(Config { rng_seed: RngSeed::Fixed(seed), ..Config::default() }), subjects, coverage }
+        Self {
+            runner: TestRunner::new(Config { rng_seed: RngSeed::Fixed(seed), ..Config::default() }),
+            subjects,
+            coverage,
+        }
     }
 
     /// Checks one more program on every subject.
@@ -100,7 +104,11 @@ fn check(program: &Program, subject: &Subject) -> Result<Result<Vec<u64>, Vec<Di
     Ok(if differences.is_empty() { Ok(compiled.collect()) } else { Err(differences) })
 }
 
-fn shrink(tree: &mut impl ValueTree<Value = Program>, subject: &Subject, found: Vec<Difference>) -> Result<Failure, Error> {
+fn shrink(
+    tree: &mut impl ValueTree<Value = Program>,
+    subject: &Subject,
+    found: Vec<Difference>,
+) -> Result<Failure, Error> {
     let (mut smallest, mut failed) = ((tree.current(), found), true);
     for _ in 0..SHRINK_STEPS {
         if !(if failed { tree.simplify() } else { tree.complicate() }) {

@@ -74,7 +74,10 @@ impl Operands {
             let near = dice.pick(&[0, 23, 31, 52, 63, 127, -126, -149, -63, bias, 1 - bias, bias / 2, -bias / 2]);
             let (near, anywhere) = (near + i64::from(dice.below(3)) - 1, i64::from(dice.below(2 * bias as u32)) - bias);
             let exponent = dice.pick(&[-bias, -bias, bias + 1, near, near, near, near, anywhere]);
-            (exponent, dice.pick(&[0, 0, 0, 1, all, all, all / 2 + 1, all >> cut, all << cut & all, 1 << cut & all, random]))
+            (
+                exponent,
+                dice.pick(&[0, 0, 0, 1, all, all, all / 2 + 1, all >> cut, all << cut & all, 1 << cut & all, random]),
+            )
         } else if dice.percent(6) {
             (-bias, 0)
         } else {
@@ -100,7 +103,8 @@ impl Operands {
     fn vector(&mut self) -> u128 {
         let (width, splat) = (self.dice.pick(&[8, 16, 32]), self.dice.percent(15));
         let first = self.dice.integer(width);
-        (0..128 / width).fold(0, |all, _| all << width | u128::from(if splat { first } else { self.dice.integer(width) }))
+        (0..128 / width)
+            .fold(0, |all, _| all << width | u128::from(if splat { first } else { self.dice.integer(width) }))
     }
 
     fn floats(&mut self) -> u128 {

@@ -87,8 +87,19 @@ pub fn programs() -> impl Strategy<Value = Program> {
         1 => Just(Kind::Hazard),
     ];
     let item = (kinds, 0..9usize, any::<u64>()).prop_map(|(kind, span, seed)| Item { kind, span, seed });
-    let themes =
-        [Everything, Everything, Everything, Integers, Memory, Singles, Doubles, Floats, Vectors, VectorFloats, AllFloats];
+    let themes = [
+        Everything,
+        Everything,
+        Everything,
+        Integers,
+        Memory,
+        Singles,
+        Doubles,
+        Floats,
+        Vectors,
+        VectorFloats,
+        AllFloats,
+    ];
     let percentages = (select(&[0, 3, 30, 70][..]), select(&[15, 50, 100][..]), select(&[10, 50, 100][..]));
     let style = (select(themes.to_vec()), select(&[3, 5, 10, 30][..]), percentages, any::<u64>()).prop_map(
         |(theme, registers, (edges, loads, stores), seed)| Style { theme, registers, edges, loads, stores, seed },
