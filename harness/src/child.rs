@@ -1,6 +1,6 @@
 //! Runs one child in a process group of its own, under limits, and leaves nothing of the group behind.
 
-use crate::{files, interrupt, units::Size};
+use crate::{files, host, interrupt, units::Size};
 use anyhow::{Context, Result};
 use std::{
     fs::{self, File},
@@ -51,6 +51,8 @@ pub struct Finished {
     pub stdout: Vec<u8>,
     pub stderr: Vec<u8>,
     pub wall: Duration,
+    /// For how long cores stood idle meanwhile, all added up.
+    pub idle_seconds: f64,
     /// Seconds and resident bytes.
     pub curve: Vec<(f64, u64)>,
 }
@@ -72,7 +74,7 @@ pub fn supervise(
     let outputs = [folder.join("stdout"), folder.join("stderr")];
     let create = |path| File::create(path).with_context(|| format!("cannot write in {}", folder.display()));
     command.stdin(Stdio::null()).stdout(create(&outputs[0])?).stderr(create(&outputs[1])?);
-    let started = Instant::now();
+    let (started, idle_before) = (Instant::now(), host::idle_seconds());
     let group =
         Group::start(&mut command).with_context(|| format!("cannot start {}", command.get_program().display()))?;
     let flooded = || outputs.iter().any(|path| files::length(path) > limits.output.0);
@@ -94,10 +96,11 @@ pub fn supervise(
         };
     }
     let wall = started.elapsed();
+    let idle_seconds = host::idle_seconds().zip(idle_before).map_or(0.0, |(now, before)| now - before);
     let exit = group.end(cut_short)?;
     let exit = if flooded() { Exit::Flooded(limits.output) } else { exit };
     let [stdout, stderr] = outputs.each_ref().map(|path| files::read_start(path, limits.output.0));
-    Ok(Finished { exit, stdout: stdout?, stderr: stderr?, wall, curve: curve.points })
+    Ok(Finished { exit, stdout: stdout?, stderr: stderr?, wall, idle_seconds, curve: curve.points })
 }
 
 /// A process and its descendants.

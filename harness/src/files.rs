@@ -12,9 +12,16 @@ use walkdir::WalkDir;
 
 /// Reads a file that may not be larger than `limit`.
 pub fn read(path: &Path, limit: Size) -> Result<Vec<u8>> {
-    let bytes = read_start(path, limit.0 + 1).with_context(|| format!("cannot read {}", path.display()))?;
-    ensure!(bytes.len() as u64 <= limit.0, "{} is larger than the limit of {limit}", path.display());
-    Ok(bytes)
+    check_size(path, limit)?;
+    read_start(path, limit.0).with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// Refuses, without reading it, a file that is larger than `limit` or that might never end.
+pub fn check_size(path: &Path, limit: Size) -> Result<()> {
+    let metadata = fs::metadata(path).with_context(|| format!("cannot read {}", path.display()))?;
+    ensure!(metadata.is_file(), "{} is not a regular file", path.display());
+    ensure!(metadata.len() <= limit.0, "{} is larger than the limit of {limit}", path.display());
+    Ok(())
 }
 
 /// Reads at most the first `length` bytes of a file.

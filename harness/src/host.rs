@@ -33,6 +33,11 @@ pub fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
 }
 
+/// How long the machine's cores have stood idle since it started, all added up.
+pub fn idle_seconds() -> Option<f64> {
+    std::fs::read_to_string("/proc/uptime").ok()?.split_whitespace().nth(1)?.parse().ok()
+}
+
 /// The memory that was free for children when it was first asked for, within a container's limit.
 pub static MEMORY: std::sync::LazyLock<Size> = std::sync::LazyLock::new(available_memory);
 

@@ -113,6 +113,9 @@ pub struct Figures {
     pub code_digest: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub module_set: Option<String>,
+    /// Other work held cores that the compile could have used.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub crowded: bool,
     pub phases: Vec<PhaseFigures>,
 }
 

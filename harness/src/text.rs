@@ -58,8 +58,13 @@ pub fn last_lines(text: &str, count: usize) -> &str {
 
 /// A command line that a shell splits into these words again.
 pub fn shell_command(words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> String {
-    let words: Vec<String> = words.into_iter().map(|word| word.as_ref().to_string_lossy().into_owned()).collect();
-    shlex::Quoter::new().allow_nul(true).join(words.iter().map(String::as_str)).unwrap_or_default()
+    let quote = |text: &str| shlex::Quoter::new().allow_nul(true).quote(text).unwrap_or_default().into_owned();
+    // An equals sign means nothing to a shell after a flag, so `--case=hello` needs no quotes.
+    let word = |word: &str| match word.split_once('=').filter(|_| word.starts_with("--")) {
+        Some((flag, value)) => format!("{}={}", quote(flag), quote(value)),
+        None => quote(word),
+    };
+    words.into_iter().map(|text| word(&text.as_ref().to_string_lossy())).collect::<Vec<_>>().join(" ")
 }
 
 /// `1 case`, `2 cases`.

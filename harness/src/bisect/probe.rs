@@ -12,7 +12,6 @@ use crate::{
     trial::{
         Setup, Trial,
         gate::{Gate, Resources},
-        kept_caches,
         options::TrialOptions,
     },
     verdict::{Finding, Verdict},
@@ -85,7 +84,7 @@ impl Prober {
             ensure!(file.is_file(), "--expect {} is not a file", file.display());
             case.spec.expect.output = Some(expect::Text::from(file.as_path()));
         }
-        kept_caches::check(subject.trial.inherit_cache.as_deref())?;
+        subject.trial.check()?;
         let workers = subject.jobs.unwrap_or_else(host::cores);
         let gate = Gate::new(Resources { cores: workers, memory: host::MEMORY.0 });
         Ok(Self { title_hash: runner::examine(&case)?.hash, case, options: subject.trial.clone(), workers, gate })

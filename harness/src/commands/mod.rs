@@ -15,7 +15,7 @@ mod output;
 mod probe;
 mod report;
 mod reproducer;
-pub mod run;
+mod run;
 mod session;
 mod triage;
 
@@ -101,6 +101,11 @@ impl Status {
     }
 }
 
+/// Every command and option.
+pub fn grammar() -> clap::Command {
+    Cli::command()
+}
+
 pub fn main() -> ExitCode {
     // `git bisect run` would take any other status for a verdict on the commit.
     let is_probe = std::env::args_os().nth(1).is_some_and(|command| command == "probe");
@@ -138,7 +143,7 @@ fn dispatch(command: Command) -> Result<Status> {
         Command::Schema => print(crate::suite::schema()),
         Command::Completions { shell } => {
             let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Cli::command(), "cellrig", &mut script);
+            clap_complete::generate(shell, &mut grammar(), "cellrig", &mut script);
             print(script)
         }
     }

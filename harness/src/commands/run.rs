@@ -16,7 +16,6 @@ use crate::{
     },
     trial::{
         gate::{Gate, Resources},
-        kept_caches,
         options::TrialOptions,
     },
     units::{self, Size},
@@ -25,7 +24,7 @@ use crate::{
 use anyhow::Result;
 use std::{collections::HashMap, path::PathBuf, time::Instant};
 
-#[derive(Clone, Debug, Default, clap::Args)]
+#[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   cellrig run                                      The suites in cases/
@@ -35,44 +34,44 @@ Examples:
 pub struct Args {
     /// Suite files, folders or titles
     #[arg(value_name = "PATH", default_value = "cases")]
-    pub paths: Vec<PathBuf>,
+    paths: Vec<PathBuf>,
     /// The folder for the reports
     #[arg(long, value_name = "DIR", default_value = DEFAULT_OUT)]
-    pub out: PathBuf,
+    out: PathBuf,
     /// Compare the figures with this history, then add them to it
     #[arg(long, value_name = "DIR")]
-    pub history: Option<PathBuf>,
+    history: Option<PathBuf>,
     /// The name of the build in reports and the history [default: the commit that it reports]
     #[arg(long, value_name = "NAME")]
-    pub commit: Option<String>,
+    commit: Option<String>,
     /// Another cellrig build, or RPCS3 [default: this program]
     #[arg(long, value_name = "PATH")]
-    pub emulator: Option<PathBuf>,
+    emulator: Option<PathBuf>,
     /// Keep the caches that the cases build, for a later --inherit-cache. No case starts from it
     #[arg(long, value_name = "DIR")]
-    pub cache: Option<PathBuf>,
+    cache: Option<PathBuf>,
     /// How many cases run at once [default: one for each core]
     #[arg(long, short, value_name = "N", value_parser = at_least_one())]
-    pub jobs: Option<usize>,
+    jobs: Option<usize>,
     /// Compile workers of each case [default: 2, or 1 with --jobs 1]
     #[arg(long, value_name = "N", value_parser = at_least_one())]
-    pub workers: Option<usize>,
+    workers: Option<usize>,
     /// Start only as many cases at once as are expected to fit in this [default: what is free]
     #[arg(long, value_name = "SIZE")]
-    pub memory: Option<Size>,
+    memory: Option<Size>,
     /// Try a failure again this often, each time from an empty cache; one that then passes is flaky
     #[arg(long, value_name = "N", default_value_t)]
-    pub retries: u32,
+    retries: u32,
     /// Run one part of the cases, such as 2/4; `cellrig report` merges the parts
     #[arg(long, value_name = "I/N")]
-    pub shard: Option<Shard>,
+    shard: Option<Shard>,
     /// Print the chosen cases, and run none
     #[arg(long)]
-    pub list: bool,
+    list: bool,
     #[command(flatten)]
-    pub selection: Selection,
+    selection: Selection,
     #[command(flatten)]
-    pub trial: TrialOptions,
+    trial: TrialOptions,
 }
 
 pub fn run(args: Args) -> Result<Status> {
@@ -104,7 +103,7 @@ pub fn run(args: Args) -> Result<Status> {
 }
 
 /// Runs `cases`, and writes the reports and the history.
-pub fn execute(
+fn execute(
     args: &Args,
     mut cases: Vec<Case>,
     selection: String,
@@ -112,7 +111,7 @@ pub fn execute(
 ) -> Result<Results> {
     cases.iter_mut().for_each(|case| args.trial.apply(&mut case.spec));
     let emulator = Emulator::new(args.emulator.as_deref(), &args.trial.driver)?;
-    kept_caches::check(args.trial.inherit_cache.as_deref())?;
+    args.trial.check()?;
     let history = args.history.as_deref().map(History::at).transpose()?;
     args.history.iter().try_for_each(|folder| files::create_folder(folder))?;
     let earlier = Results::clear(&args.out)?;

@@ -92,6 +92,7 @@ pub fn launch(emulator: &Emulator, launch: &Launch) -> Result<Observation> {
         log: text::excerpt(&finished.stderr, LOG_EXCERPT),
         tty: finished.stdout,
         wall: finished.wall,
+        idle_seconds: finished.idle_seconds,
         curve: finished.curve,
         folder: launch.folder.to_owned(),
     })

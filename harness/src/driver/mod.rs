@@ -100,6 +100,7 @@ pub struct Observation {
     /// The start and the end of its log.
     pub log: String,
     pub wall: Duration,
+    idle_seconds: f64,
     pub curve: Vec<(f64, u64)>,
     folder: PathBuf,
 }
@@ -177,6 +178,12 @@ impl Observation {
     /// Where `diff` leaves a case that repeats a divergence.
     pub fn reproducer(&self) -> PathBuf {
         self.folder.join(REPRODUCER)
+    }
+
+    /// Whether other work held cores that its `workers` could have used.
+    pub fn was_crowded(&self, workers: usize) -> bool {
+        let used: f64 = self.phases.iter().map(|phase| phase.cpu_seconds).sum();
+        used + self.idle_seconds < 0.8 * workers.min(crate::host::cores()) as f64 * self.wall.as_secs_f64()
     }
 
     /// Nothing, if the guest did not write that file.

@@ -215,6 +215,7 @@ pub fn launch(emulator: &Emulator, launch: &Launch) -> Result<Observation> {
         tty,
         log: format!("{log}{}", text::excerpt(&finished.stderr, LOG_EXCERPT / 4)),
         wall: finished.wall,
+        idle_seconds: finished.idle_seconds,
         curve: finished.curve,
         folder: launch.folder.to_owned(),
     })

@@ -5,14 +5,31 @@ use crate::events::{Build, Counts, EndKind, Ending, FaultSite};
 use regex_lite::Regex;
 use std::sync::LazyLock;
 
-/// `·LEVEL H:MM:SS.micros {thread} channel: text`
-static LINE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^·(.) (\d+):(\d\d):(\d\d\.\d+) (?:\{(.*?)\} )?(.*)$"));
 static VIOLATION: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^VM: Access violation (reading|writing|executing) location 0x([0-9a-f]+)"));
 static THREAD_PC: LazyLock<Regex> = LazyLock::new(|| pattern(r"\[0x([0-9a-f]{5,8})\]$"));
 
 fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("the pattern is valid")
+}
+
+/// `·LEVEL H:MM:SS.micros {thread} channel: text`
+struct Line<'a> {
+    level: &'a str,
+    seconds: f64,
+    thread: &'a str,
+    message: &'a str,
+}
+
+impl<'a> Line<'a> {
+    /// A game logs millions of lines, which a regular expression would not keep up with.
+    fn parse(line: &'a str) -> Option<Self> {
+        let (level, rest) = line.strip_prefix('·')?.split_once(' ')?;
+        let (time, rest) = rest.split_once(' ')?;
+        let seconds = time.split(':').try_fold(0.0, |sum, part| Some(60.0 * sum + part.parse::<f64>().ok()?))?;
+        let (thread, message) = rest.strip_prefix('{').and_then(|rest| rest.split_once("} ")).unwrap_or(("", rest));
+        Some(Self { level, seconds, thread, message })
+    }
 }
 
 #[derive(Default)]
@@ -39,11 +56,9 @@ impl Log {
             self.build.version = version.to_owned();
             self.build.commit = version.rsplit_once('-').map(|(_, commit)| commit.to_owned());
         }
-        let Some(parts) = LINE.captures(line) else { return };
-        let number = |index: usize| parts[index].parse::<f64>().unwrap_or_default();
-        self.seconds = 3600.0 * number(2) + 60.0 * number(3) + number(4);
-        let (thread, message) = (parts.get(5).map_or("", |thread| thread.as_str()), &parts[6]);
-        if &parts[1] == "F" {
+        let Some(Line { level, seconds, thread, message }) = Line::parse(line) else { return };
+        self.seconds = seconds;
+        if level == "F" {
             self.ending = self.ending.take().or_else(|| Some(fatal_ending(thread, message)));
         } else if let Some(rest) = message.strip_prefix("sys_process: _sys_process_exit(status=") {
             let status = rest.split([',', ')']).next().and_then(|status| status.parse().ok());

@@ -73,9 +73,9 @@ pub const METRICS: &[Metric] = &[
         key: "compile_cores_busy",
         label: "cores kept busy",
         unit: Unit::Cores,
-        // A short compile is mostly start-up.
+        // A short compile is mostly start-up, and one on a crowded machine shows the crowd.
         read: |figures| {
-            let compile = figures.phase("compile").filter(|compile| compile.wall_seconds >= 1.0)?;
+            let compile = figures.phase("compile").filter(|compile| compile.wall_seconds >= 1.0 && !figures.crowded)?;
             Some(compile.cpu_seconds / compile.wall_seconds)
         },
         watch: cost(0.5, 0.3, |_| None),

@@ -77,7 +77,7 @@ fn tests(case: &CaseResult, out: &Path) -> Vec<TestCase> {
     let regressions =
         apart.iter().map(|(verdict, findings)| test(&format!("{} [{verdict}]", case.name), findings, case));
     let unserved = case.skipped_checks.iter().map(|check| TestCase {
-        result: skipped(Verdict::Skipped, "the emulator cannot serve this check"),
+        result: skipped(Verdict::Skipped, "the emulator or the chosen boots cannot serve this check"),
         ..test(&format!("{} [{check}]", case.name), &[], case)
     });
     [main].into_iter().chain(regressions).chain(unserved).collect()

@@ -25,6 +25,8 @@ use std::path::Path;
 
 /// From this size on, a compile keeps its workers busy for long enough to be measured.
 const LARGE_EXECUTABLE: Size = Size::mib(1);
+/// Of an executable's file, with its debug information. It is read whole for its hash.
+const EXECUTABLE_LIMIT: Size = Size::mib(2048);
 
 pub struct Runner<'a> {
     pub run: &'a Run,
@@ -119,6 +121,7 @@ impl Job<'_> {
 pub fn examine(case: &Case) -> Result<TitleFacts> {
     let title = Title::open(&case.spec.title)?;
     let hashed = [&title.executable].into_iter().chain(&case.spec.patches);
+    hashed.clone().try_for_each(|path| files::check_size(path, EXECUTABLE_LIMIT))?;
     Ok(TitleFacts {
         path: case.spec.title.clone(),
         hash: files::hash(hashed.map(|path| path.as_path()))?,

@@ -146,7 +146,7 @@ pub struct Limits {
 }
 
 /// What a cold boot may cost.
-#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 pub struct Budget {
     pub analysis_peak_rss: Option<Size>,

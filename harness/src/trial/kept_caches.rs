@@ -1,7 +1,7 @@
 //! Caches that outlive a run: `run --cache DIR` keeps one for each case, and `--inherit-cache DIR` boots on a copy.
 
 use crate::{files, suite::Case};
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use std::path::{Path, PathBuf};
 
 /// With a folder for each case, a boot copies its own entries and not every title's.
@@ -23,10 +23,4 @@ pub fn restore(inherited: &Path, case: &Case, cache: &Path) -> Result<()> {
     }
     let others = inherited.join("cases");
     files::copy_files(inherited, files::below(inherited).filter(|file| !file.starts_with(&others)), cache)
-}
-
-pub fn check(inherited: Option<&Path>) -> Result<()> {
-    let Some(folder) = inherited else { return Ok(()) };
-    ensure!(folder.is_dir(), "--inherit-cache {} is not a folder; name an earlier run's --cache", folder.display());
-    Ok(())
 }

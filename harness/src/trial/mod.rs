@@ -211,6 +211,7 @@ impl<'a> Trial<'a> {
             cache_bytes: files::folder_size(cache),
             code_digest: first.counts.code_digest.clone(),
             module_set: first.counts.module_set.clone(),
+            crowded: first.was_crowded(self.setup.workers),
             phases: meter::merge_phases(&first.phases),
         };
         if !apart {
@@ -297,13 +298,14 @@ impl<'a> Trial<'a> {
         self.boots.iter().map(furthest).min().unwrap_or_default()
     }
 
-    /// What the case asks for and the emulator cannot serve.
+    /// What the case asks for, and the emulator or the chosen boots cannot serve.
     pub fn skipped_checks(&self) -> Vec<String> {
         let (spec, abilities) = (&self.case.spec, self.setup.emulator.abilities());
         let checks = [
             ("frames", !abilities.frames && !spec.expect.frames.is_empty()),
             ("audio", !abilities.frames && spec.expect.audio.is_some()),
             ("lockstep", !abilities.deterministic || self.lockstep.is_none() && self.plan().contains(&Boot::Lockstep)),
+            ("budget", spec.budget != Default::default() && self.first().boot != Boot::Cold),
         ];
         checks.into_iter().filter(|(_, skipped)| *skipped && !spec.compile_only).map(|(name, _)| name.into()).collect()
     }

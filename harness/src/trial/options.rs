@@ -6,6 +6,7 @@ use crate::{
     suite::{Boot, spec::CaseSpec},
     units::{Size, Span},
 };
+use anyhow::{Result, bail};
 use std::path::PathBuf;
 
 /// Each of these overrides what a case says.
@@ -46,6 +47,18 @@ pub struct TrialOptions {
 }
 
 impl TrialOptions {
+    pub fn check(&self) -> Result<()> {
+        match &self.inherit_cache {
+            Some(folder) if !folder.is_dir() => {
+                bail!("--inherit-cache {} is not a folder; name an earlier run's --cache", folder.display())
+            }
+            None if self.boots.iter().flatten().any(|boot| *boot == Boot::Inherited) => {
+                bail!("an inherited boot needs a cache; name one with --inherit-cache")
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// The flags that give these options again.
     pub fn to_arguments(&self) -> Vec<String> {
         let path = |path: &Option<PathBuf>| path.as_ref().map(|path| path.display().to_string());

@@ -1,0 +1,80 @@
+//! The history as files, and what `cellrig history` makes of it.
+
+use crate::sandbox::{Sandbox, assert_contains};
+
+fn only_file(user: &Sandbox) -> String {
+    let files: Vec<_> = cellrig::files::below(&user.path("h")).collect();
+    assert_eq!(files.len(), 1);
+    format!("h/{}", files[0].file_name().unwrap().display())
+}
+
+#[test]
+fn builds_are_compared_and_exported() {
+    let user = Sandbox::new();
+    for (commit, peak) in [("old", 100), ("new", 104)] {
+        user.stand_in("build", &format!("real; peaks {peak}"));
+        user.cellrig(&format!("run hello.elf --emulator build --history h --commit {commit}")).exits(0);
+    }
+    user.cellrig("history --history h").exits(0).says("104.0 MiB");
+    user.cellrig("history hello.elf --history h").exits(0).says("100.0 MiB").says("104.0 MiB");
+    user.cellrig("history --history h --compare old new").exits(0).says("100.0 MiB to 104.0 MiB (+4.0%)");
+    user.cellrig("history --history h --compare old other").exits(2).says("no series has records of both");
+
+    let exported = user.cellrig("history --history h --format csv").exits(0).stdout;
+    let mut table = csv::Reader::from_reader(exported.as_bytes());
+    let column = table.headers().unwrap().iter().position(|name| name == "compile_peak_rss_bytes").unwrap();
+    assert_eq!(Vec::from_iter(table.records().map(|row| row.unwrap()[column].to_owned())), ["104857600", "109051904"]);
+
+    let bencher: serde_json::Value =
+        serde_json::from_str(&user.cellrig("history --history h --format bencher").exits(0).stdout).unwrap();
+    let (_, measures) = bencher.as_object().unwrap().iter().next().unwrap();
+    assert_eq!(measures["compile-peak-rss-bytes"]["value"], 109_051_904.0);
+}
+
+#[test]
+fn runs_that_share_a_history_lose_no_record() {
+    let user = Sandbox::new();
+    user.shell(
+        "for n in 1 2 3 4 5 6 7 8; do cellrig run hello.elf --boots interpreter --history h --out $n & done; wait",
+    );
+    assert_eq!(user.read(&only_file(&user)).lines().count(), 8);
+    user.cellrig("history --history h").exits(0);
+}
+
+#[test]
+fn half_a_record_from_a_killed_run_is_dropped() {
+    let user = Sandbox::new();
+    let run = || user.cellrig("run hello.elf --boots interpreter --history h").exits(0);
+    run();
+    let (file, record) = (only_file(&user), user.read(&only_file(&user)));
+    user.write(&file, format!("{record}{}", &record[..record.len() / 2]));
+    run();
+    let lines = user.read(&file);
+    assert!(lines.starts_with(&record));
+    assert_eq!(lines.lines().map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap()).count(), 2);
+}
+
+#[test]
+fn a_damaged_or_newer_history_is_refused_and_left_as_it_is() {
+    let user = Sandbox::new();
+    user.cellrig("run hello.elf --boots interpreter --history h").exits(0);
+    let (file, record) = (only_file(&user), user.read(&only_file(&user)));
+    for (line, words) in [("<<<<<<< HEAD\n", "not a history record"), ("{\"format\":2}\n", "use a newer one")] {
+        user.write(&file, format!("{record}{line}"));
+        for command in ["run hello.elf --history h", "history --history h"] {
+            user.cellrig(command).exits(2).says(&format!("{file}:2")).says(words);
+        }
+        assert_eq!(user.read(&file), format!("{record}{line}"));
+    }
+}
+
+#[test]
+fn the_reports_start_with_what_changed_and_since_when() {
+    let user = Sandbox::new();
+    user.cellrig("run hello.elf --history h --commit monday").exits(0);
+    user.write("hello.expected", "other\n");
+    user.cellrig("run hello.elf --history h --commit tuesday --out two").exits(1).says("last good: monday");
+    for report in ["two/index.html", "two/summary.md"] {
+        assert_contains(&user.read(report), "pass to wrong output");
+    }
+}

@@ -1,0 +1,17 @@
+//! The `cellrig` command, used as people and their scripts use it.
+
+mod bisect;
+mod cache_verdicts;
+mod checkout;
+mod children;
+mod goldens;
+mod history;
+mod hostile_text;
+mod memory;
+mod properties;
+mod rpcs3;
+mod run;
+mod sandbox;
+mod saved_files;
+mod shards;
+mod usage;
