@@ -17,6 +17,7 @@ use crate::{
 use anyhow::{Context, Result};
 use std::{
     fs,
+    iter::repeat,
     os::unix::fs::{FileExt, symlink},
     path::{Path, PathBuf},
     process::Command,
@@ -154,12 +155,13 @@ impl Watcher<'_> {
     fn phases(&self) -> Vec<PhaseFigures> {
         let ends = self.log.phases.iter().skip(1).map(|(_, start)| *start).chain([self.log.seconds]);
         let mut cpu_before = 0.0;
-        let phases =
-            self.log.phases.iter().zip(ends).zip(&self.measured).map(|((&(phase, start), end), &(peak, cpu))| {
-                let cpu_seconds = (cpu - std::mem::replace(&mut cpu_before, cpu)).max(0.0);
-                let (phase, wall_seconds) = (phase.to_owned(), end - start);
-                PhaseFigures { phase, start_seconds: start, wall_seconds, cpu_seconds, peak_rss_bytes: peak }
-            });
+        // Phases that began after the last tick take its figures.
+        let measured = self.measured.iter().copied().chain(repeat(self.measured.last().copied().unwrap_or_default()));
+        let phases = self.log.phases.iter().zip(ends).zip(measured).map(|((&(phase, start), end), (peak, cpu))| {
+            let cpu_seconds = (cpu - std::mem::replace(&mut cpu_before, cpu)).max(0.0);
+            let (phase, wall_seconds) = (phase.to_owned(), end - start);
+            PhaseFigures { phase, start_seconds: start, wall_seconds, cpu_seconds, peak_rss_bytes: peak }
+        });
         phases.collect()
     }
 }

@@ -39,7 +39,7 @@ macro_rules! peak_rss {
             key: concat!($phase, "_peak_rss_bytes"),
             label: concat!($phase, " peak RSS"),
             unit: Unit::Bytes,
-            read: |figures| Some(figures.phase($phase)?.peak_rss_bytes as f64),
+            read: |figures| Some(figures.phase($phase)?.peak_rss_bytes as f64).filter(|&peak| peak > 0.0),
             watch: Some(Watch {
                 verdict: Verdict::MemoryRegression,
                 least_share: $share,

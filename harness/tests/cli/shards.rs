@@ -45,7 +45,7 @@ fn a_merged_run_can_be_accepted() {
 #[test]
 fn a_case_keeps_its_shard_when_others_come_and_go() {
     let user = twelve_cases();
-    let listed = |filter: &str| user.cellrig(&format!("run suite.yaml --list --shard 2/3 {filter}")).exits(0).stdout;
+    let listed = |filter: &str| user.cellrig(&format!("run suite.yaml --list --shard 1/3 {filter}")).exits(0).stdout;
     let (all, some) = (listed(""), listed("-f c1 -f c2 -f c3 -f c4 -f c5"));
     let kept = all.lines().filter(|id| ["c1", "c2", "c3", "c4", "c5"].iter().any(|name| id.contains(name)));
     assert!(!some.is_empty() && some.lines().eq(kept), "{all}against\n{some}");
