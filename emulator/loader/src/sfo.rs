@@ -9,7 +9,6 @@ use zerocopy::{
 use crate::{LoadError, Problem, error::read_file};
 
 const MAGIC: [u8; 4] = *b"\0PSF";
-const MAX_SIZE: u64 = 1 << 20;
 const MAX_ENTRIES: u64 = 256;
 const MAX_FIELD: u64 = 32 << 10;
 const TEXT: u16 = 0x0204;
@@ -46,8 +45,10 @@ struct Entry {
 }
 
 impl Sfo {
+    pub const MAX_SIZE: u64 = 1 << 20;
+
     pub fn open(path: &Path) -> Result<Self, LoadError> {
-        read_file(path, MAX_SIZE).and_then(|bytes| Self::parse(&bytes)).map_err(|problem| problem.in_file(path))
+        read_file(path, Self::MAX_SIZE).and_then(|bytes| Self::parse(&bytes)).map_err(|problem| problem.in_file(path))
     }
 
     pub fn parse(bytes: &[u8]) -> Result<Self, Problem> {

@@ -114,15 +114,4 @@ impl System {
         self.space.heap.give(address, size);
         Ok(())
     }
-
-    /// Lends zeroed guest memory for the length of a call, for what a callback is to see.
-    pub(crate) fn with_scratch<T>(
-        &mut self,
-        size: usize,
-        work: impl FnOnce(&mut Self, u32) -> CellResult<T>,
-    ) -> CellResult<T> {
-        let address = self.allocate(size as u32, 16)?;
-        let result = work(self, address);
-        self.free(address).and(result)
-    }
 }

@@ -20,6 +20,11 @@ impl Failure {
     pub const fn code(code: u32) -> Self {
         Self::Code(code)
     }
+
+    /// Puts a library's own code in place of the kernel's.
+    pub fn or(self, code: Self) -> Self {
+        if matches!(self, Self::Code(_)) { code } else { self }
+    }
 }
 
 impl From<AccessError> for Failure {

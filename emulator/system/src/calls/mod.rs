@@ -63,10 +63,10 @@ macro_rules! library {
         $($crate::calls::call! { function $(#[$attribute])* $name($system $(, $argument: $type)*) -> $result $body })*
 
         pub(crate) const LIBRARY: $crate::calls::Library = {
-            const BAD_POINTER: Option<$crate::failure::Failure> = [$(Some($code),)? None][0];
+            const ON_BAD_POINTER: Option<$crate::failure::Failure> = [$(Some($code),)? None][0];
             $crate::calls::Library {
                 name: $library,
-                calls: &[$($crate::calls::call!(entry 0, BAD_POINTER, $name($($argument: $type),*))),*],
+                calls: &[$($crate::calls::call!(entry 0, ON_BAD_POINTER, $name($($argument: $type),*))),*],
             }
         };
     };

@@ -8,9 +8,9 @@ pub mod library;
 mod path;
 mod tree;
 
-pub use descriptors::{Files, WRITE_ONLY};
+pub use descriptors::{CREATE, Files, WRITE_ONLY};
 pub use path::GuestPath;
-pub use tree::{Entry, FREE_SPACE, Status};
+pub use tree::{Entry, FREE_KIB, FREE_SPACE, SAVES, Status};
 
 use std::{io, path::PathBuf};
 

@@ -14,10 +14,13 @@ use crate::{Error, kernel::time::START_DATE, prelude::*};
 
 /// What each device reports as free, and how much one run may write.
 pub const FREE_SPACE: u64 = 16 << 30;
+pub const FREE_KIB: u32 = (FREE_SPACE >> 10) as u32;
+pub const SAVES: &str = "/dev_hdd0/home/00000001/savedata";
+/// A symbolic link to a folder above it would make a walk endless.
+const MAX_DEPTH: usize = 32;
 const WRITABLE_DEVICES: [&str; 3] = ["app_home", "dev_hdd0", "dev_hdd1"];
 /// The folders that every console has.
-const STANDARD_FOLDERS: [&str; 5] =
-    ["/app_home", "/dev_hdd0/game", "/dev_hdd0/home/00000001/savedata", "/dev_hdd0/tmp", "/dev_hdd1"];
+const STANDARD_FOLDERS: [&str; 5] = ["/app_home", "/dev_hdd0/game", SAVES, "/dev_hdd0/tmp", "/dev_hdd1"];
 
 /// What `stat` tells. Modes and dates are the guest's own, or else fixed.
 #[derive(Clone, Copy)]
@@ -147,6 +150,25 @@ impl Tree {
         visible.map(|(path, name)| Ok(Entry { name, status: self.status(&path)? })).collect()
     }
 
+    /// The room that a folder's files take, each in whole KiB.
+    pub fn kibibytes(&self, folder: &GuestPath) -> FsResult<u32> {
+        let total: u64 = self.walk(folder)?.iter().map(|(_, status)| status.size.div_ceil(1024)).sum();
+        Ok(total.min(i32::MAX as u64) as u32)
+    }
+
+    /// A path and all that is under it, each folder before its entries.
+    fn walk(&self, top: &GuestPath) -> FsResult<Vec<(GuestPath, Status)>> {
+        let (mut found, mut pending) = (Vec::new(), vec![(top.clone(), self.status(top)?, 0)]);
+        while let Some((path, status, depth)) = pending.pop() {
+            ensure(depth < MAX_DEPTH, ENAMETOOLONG)?;
+            for entry in if status.is_folder { self.list(&path)? } else { Vec::new() } {
+                pending.push((path.child(&entry.name)?, entry.status, depth + 1));
+            }
+            found.push((path, status));
+        }
+        Ok(found)
+    }
+
     /// The host's path to a file that is to be written. One of the title's is copied first, if `keep`.
     pub fn writable_file(&mut self, path: &GuestPath, keep: bool) -> FsResult<PathBuf> {
         let host = self.make_room(path)?;
@@ -192,17 +214,10 @@ impl Tree {
         let target = self.make_room(to)?;
         ensure(from.device() == to.device(), EXDEV)?;
         ensure(to.within(from).is_none(), EINVAL)?;
-        let mut pending = vec![(from.clone(), 0)];
-        while let Some((path, depth)) = pending.pop() {
-            // A symbolic link to a folder above it would never end.
-            ensure(depth < 32, ENAMETOOLONG)?;
-            let status = self.status(&path)?;
+        for (path, status) in self.walk(from)? {
             let host = self.writable_file(&path, !status.is_folder)?;
             if status.is_folder {
                 at(&host, fs::create_dir_all(&host))?;
-                for entry in self.list(&path)? {
-                    pending.push((path.child(&entry.name)?, depth + 1));
-                }
             }
         }
         let source = self.make_room(from)?;

@@ -2,9 +2,15 @@
 
 pub mod audio;
 pub mod audio_out;
+mod content;
 pub mod dialog;
+pub mod game;
 pub mod input;
 pub mod libc;
+pub mod net;
+pub mod pictures;
+pub mod rtc;
+pub mod save_data;
 pub mod sysmodule;
 pub mod sysutil;
 pub mod video_out;
@@ -13,10 +19,14 @@ pub mod video_out;
 pub struct Libraries {
     pub aio: crate::fs::aio::Aio,
     audio: Option<audio::Audio>,
+    /// What cellGame's last check chose.
+    content: Option<game::Content>,
     dialog: Option<dialog::Dialog>,
     down_mixer: audio_out::DownMixer,
     heap: libc::heap::Heap,
     input: input::Input,
+    is_saving: bool,
     loads: sysmodule::Loads,
+    network: net::Network,
     sysutil: sysutil::Sysutil,
 }

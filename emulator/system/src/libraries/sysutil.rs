@@ -44,7 +44,7 @@ pub struct Sysutil {
     listeners: [Option<(Function, u32)>; 4],
     /// Calls that wait for `cellSysutilCheckCallback`.
     pending: VecDeque<(Function, Vec<u64>)>,
-    was_told_to_quit: bool,
+    was_asked_to_exit: bool,
     has_cache: bool,
     allows_music: bool,
 }
@@ -59,6 +59,12 @@ pub struct CacheRequest {
 impl Sysutil {
     pub fn call_later(&mut self, function: Function, arguments: &[u64]) {
         self.pending.push_back((function, arguments.into()));
+    }
+
+    pub fn ask_to_exit(&mut self) {
+        if !std::mem::replace(&mut self.was_asked_to_exit, true) {
+            self.announce(REQUEST_EXIT);
+        }
     }
 
     /// Tells every listener of something that the system did.
@@ -83,8 +89,8 @@ library! { "cellSysutil", bad_pointer = BAD_VALUE;
     /// What a callback sets off waits for the next check.
     fn cellSysutilCheckCallback(system) -> CellResult {
         let sysutil = &mut system.libraries.sysutil;
-        if system.options.pad.has_quit(system.counts.flips) && !std::mem::replace(&mut sysutil.was_told_to_quit, true) {
-            sysutil.announce(REQUEST_EXIT);
+        if system.options.pad.has_quit(system.counts.flips) {
+            sysutil.ask_to_exit();
         }
         for (function, arguments) in std::mem::take(&mut sysutil.pending) {
             system.call_guest(function, &arguments)?;
