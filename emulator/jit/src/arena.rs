@@ -30,7 +30,7 @@ pub struct Loaded {
     live: Arc<AtomicUsize>,
     range: Range<usize>,
     exports: Vec<(String, u32)>,
-    site_steps: (Vec<u32>, Vec<i32>),
+    site_steps: (Vec<u32>, Vec<i64>),
 }
 
 impl Default for Arena {
@@ -92,9 +92,9 @@ impl Loaded {
     }
 
     /// The site that [`Ir::mark`](crate::Ir::mark) gave the access at this host address.
-    pub fn site(&self, address: usize) -> Option<u32> {
+    pub fn site(&self, address: usize) -> Option<u64> {
         let steps = self.site_steps.0.iter().zip(&self.site_steps.1);
-        let sites = steps.scan((self.range.start, 0u32), |(at, site), (&further, &change)| {
+        let sites = steps.scan((self.range.start, 0u64), |(at, site), (&further, &change)| {
             (*at, *site) = (*at + further as usize, site.wrapping_add_signed(change));
             (*at <= address).then_some(*site)
         });

@@ -87,7 +87,7 @@ fn compile_unit(unit: &str, level: Level, build: &dyn Fn(Ir)) -> Result<Blob, Er
     let (module, builder) = (ManuallyDrop::new(context.create_module("unit")), context.create_builder());
     module.set_triple(&machine.get_triple());
     module.set_data_layout(&machine.get_target_data().get_data_layout());
-    let parts = Parts { context: &context, module, builder: &builder, level };
+    let parts = Parts { context: &context, module, builder: &builder, level, strict_floats: false.into() };
     build(Ir(&parts));
     if let Level::Optimized(passes) = level {
         parts.module.verify().map_err(|error| failed(&error))?;

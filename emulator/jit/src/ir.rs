@@ -11,14 +11,15 @@ use inkwell::{
     builder::{Builder, BuilderError},
     context::Context,
     intrinsics::Intrinsic,
+    llvm_sys::LLVMTailCallKind,
     module::Module,
     types::{BasicMetadataTypeEnum, BasicType, BasicTypeEnum, FunctionType},
     values::{
         BasicMetadataValueEnum, BasicValue, BasicValueEnum, CallSiteValue, FunctionValue, InstructionValue,
-        PointerValue,
+        PhiValue, PointerValue,
     },
 };
-use std::mem::ManuallyDrop;
+use std::{cell::Cell, mem::ManuallyDrop};
 
 /// The object section in which LLVM lists the instructions that were given to [`Ir::mark`].
 pub(crate) const SITES_SECTION: &str = "sites";
@@ -39,6 +40,8 @@ pub(crate) struct Parts<'c> {
     pub module: ManuallyDrop<Module<'c>>,
     pub builder: &'c Builder<'c>,
     pub level: Level,
+    /// See [`Ir::observe_floats`].
+    pub strict_floats: Cell<bool>,
 }
 
 /// A handle on one unit's context, module and builder.
@@ -118,6 +121,14 @@ impl<'c> Ir<'c> {
         function
     }
 
+    /// Makes the current function's float arithmetic obey the host's float mode and raise its flags: LLVM
+    /// then neither folds, drops nor moves it past a call.
+    pub fn observe_floats(self) {
+        let function = self.current_block().get_parent().expect("blocks stay attached");
+        function.add_attribute(AttributeLoc::Function, self.attribute("strictfp", 0));
+        self.0.strict_floats.set(true);
+    }
+
     pub fn attribute(self, name: &str, value: u64) -> Attribute {
         self.context().create_enum_attribute(Attribute::get_named_enum_kind_id(name), value)
     }
@@ -154,6 +165,30 @@ impl<'c> Ir<'c> {
         self.enter(usual);
     }
 
+    /// A value that depends on which block came before. More sources can be added to it.
+    pub fn phi(self, sources: &[(BasicValueEnum<'c>, BasicBlock<'c>)]) -> PhiValue<'c> {
+        let phi = built(self.builder().build_phi(sources[0].0.get_type(), ""));
+        sources.iter().for_each(|(value, block)| phi.add_incoming(&[(value, *block)]));
+        phi
+    }
+
+    /// `usual`, unless `test` holds, which is seldom: then what `rare` makes in a block of its own.
+    pub fn unless(
+        self,
+        test: Value<Self, bool>,
+        usual: BasicValueEnum<'c>,
+        rare: impl FnOnce() -> BasicValueEnum<'c>,
+    ) -> BasicValueEnum<'c> {
+        let (before, aside) = (self.current_block(), self.block());
+        self.rarely(test, aside);
+        let after = self.current_block();
+        self.enter(aside);
+        let instead = (rare(), self.current_block());
+        self.jump(after);
+        self.enter(after);
+        self.phi(&[(usual, before), instead]).as_basic_value()
+    }
+
     pub fn switch(self, on: Value<Self, u32>, cases: &[(u32, BasicBlock<'c>)], otherwise: BasicBlock<'c>) {
         let cases: Vec<_> =
             cases.iter().map(|&(case, block)| (self.constant([case]).into_int_value(), block)).collect();
@@ -167,6 +202,12 @@ impl<'c> Ir<'c> {
             [result] => self.builder().build_return(Some(result)),
             _ => self.builder().build_aggregate_return(results),
         });
+    }
+
+    /// Ends the function with a call that was just made, and that becomes a jump.
+    pub fn give_by_jump(self, call: CallSiteValue<'c>) {
+        call.set_tail_call_kind(LLVMTailCallKind::LLVMTailCallKindMustTail);
+        self.give(call.try_as_basic_value().basic().as_slice());
     }
 
     pub fn unreachable(self) {
@@ -249,7 +290,7 @@ impl<'c> Ir<'c> {
 
     /// Makes a load or store one that LLVM may neither remove, resize nor reorder, and lets
     /// [`Loaded::site`](crate::Loaded::site) find `site` from the host address at which it faults.
-    pub fn mark(self, access: InstructionValue<'c>, site: u32) {
+    pub fn mark(self, access: InstructionValue<'c>, site: u64) {
         access.set_volatile(true).expect("a load or a store");
         let mut marked = access;
         if self.level() != Level::Baseline {

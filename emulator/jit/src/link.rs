@@ -26,7 +26,7 @@ pub struct Blob {
     pub(crate) imports: Vec<(String, u32)>,
     /// For each marked access, how far its offset and its site are from the previous one's. Kept apart
     /// and as differences because that compresses best.
-    pub(crate) site_steps: (Vec<u32>, Vec<i32>),
+    pub(crate) site_steps: (Vec<u32>, Vec<i64>),
 }
 
 impl Blob {
@@ -93,7 +93,7 @@ pub(crate) fn link(object: &[u8]) -> Result<Blob, Failure> {
             let target = places.get(&symbol).ok_or("code refers to writable data")? + relocation.addend();
             if holds_sites {
                 let site = section.data()?[offset as usize + 4..].first_chunk().ok_or("a site has no number")?;
-                sites.push((target as u32, u32::from_le_bytes(*site)));
+                sites.push((target as u32, u64::from_le_bytes(*site)));
             } else {
                 relocate(&mut blob.bytes, starts[&section.index()] + offset as usize, r_type, target)?;
             }
@@ -102,7 +102,7 @@ pub(crate) fn link(object: &[u8]) -> Result<Blob, Failure> {
     sites.sort_by_key(|&(offset, _)| offset);
     let steps = sites.iter().scan((0, 0), |last, &(offset, site)| {
         let (last_offset, last_site) = std::mem::replace(last, (offset, site));
-        Some((offset - last_offset, site.wrapping_sub(last_site) as i32))
+        Some((offset - last_offset, site.wrapping_sub(last_site) as i64))
     });
     blob.site_steps = steps.unzip();
     Ok(blob)

@@ -11,7 +11,7 @@ use crate::{
     fpu::{self, Operation},
     isa::{Meaning, Visitor, table::meanings},
     runtime,
-    semantics::{Address, Bit, Bytes, Flow, Machine, Target, Val, Word, float::Sign},
+    semantics::{Address, Bit, Bytes, Flow, Machine, Val, Word, float::Sign},
 };
 use cellrig_jit::lanes::{Backend, Lane, Native};
 use cellrig_memory::Access;
@@ -151,10 +151,7 @@ unsafe fn handler<R: Meaning, const DEVICES: bool>(cpu: Cpu, slot: *const Slot) 
     let mut m = Interpreter { cpu, pc, devices: DEVICES };
     match R::execute(&mut m, Instruction(this.word.get())) {
         Flow::Branch { condition, target, .. } if condition.is_none_or(|condition| condition.get()) => {
-            let address = match target {
-                Target::Fixed(address) => address,
-                Target::Register(_, value) => value.get() as u32 & !3,
-            };
+            let address = target.address(Native).get();
             leave(cpu, after, address, if target.is_slice_point(pc) { Stop::SlicePoint } else { Stop::Continue })
         }
         // SAFETY: as above.

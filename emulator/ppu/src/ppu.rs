@@ -1,7 +1,7 @@
 //! The processor as the system sees it: threads to select and run, and code to add and forget.
 
 use crate::{
-    CACHE_LINE, Code, Compiled, Error, Fault, RegSet, Registers, Statistics,
+    CACHE_LINE, Code, Compiled, Error, Fault, Registers, Statistics,
     check::Planted,
     context::Cpu,
     runtime::{Request, Shared, Thread, Watcher, on_host_fault},
@@ -202,7 +202,8 @@ impl Ppu {
         self.shared.next_sample.update(|time| time.wrapping_add(now.wrapping_sub(self.paused_at)));
         self.shared.deadline.set(deadline);
         self.shared.refill(cpu, *now);
-        (cpu.registers.pc, cpu.registers.stale) = (cpu.registers.pc & !3, RegSet::NONE);
+        cpu.registers.pc &= !3;
+        cpu.registers.spoil_stale();
         if cpu.registers.reservation != 0 && self.read_reserved_line() != self.reserved_line {
             cpu.registers.reservation = 0; // A device wrote to it.
         }
@@ -243,7 +244,10 @@ impl Ppu {
         loop {
             match request {
                 Request::SystemCall => return Ok(Exit::SystemCall),
-                Request::SliceEnded => return Ok(Exit::SliceEnded),
+                Request::SliceEnded => {
+                    self.cpu.registers.find_stale();
+                    return Ok(Exit::SliceEnded);
+                }
                 Request::Breakpoint => return Ok(Exit::Breakpoint),
                 Request::Device { address, written: None } => return Ok(Exit::DeviceRead { address }),
                 Request::Device { address, written: Some(value) } => return Ok(Exit::DeviceWrite { address, value }),

@@ -4,6 +4,9 @@ use crate::fpu;
 use serde::{Deserialize, Serialize};
 use std::{fmt, mem::offset_of, ops};
 
+/// See [`Registers::spoil_stale`]. It is a signalling NaN, so that no arithmetic gives it.
+const SPOILT: u64 = 0xfff5_7a1e_57a1_e0ff;
+
 /// A register, or a part of one that instructions read and write on its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Reg(u8);
@@ -200,6 +203,28 @@ impl Registers {
 
     pub fn set_fpscr(&mut self, fpscr: u32) {
         fpu::write_status(self, fpscr);
+    }
+
+    /// Gives the stale registers a value by which they are known again for as long as they stay stale,
+    /// whichever engine goes on.
+    #[inline]
+    pub(crate) fn spoil_stale(&mut self) {
+        for register in std::mem::take(&mut self.stale).iter() {
+            *self.low_word(register) = SPOILT;
+        }
+    }
+
+    pub(crate) fn find_stale(&mut self) {
+        for register in RegSet::ALL.iter() {
+            if *self.low_word(register) == SPOILT {
+                self.stale.insert(register);
+            }
+        }
+    }
+
+    fn low_word(&mut self, register: Reg) -> &mut u64 {
+        // SAFETY: every `Reg` lies in the structure, aligned.
+        unsafe { &mut *(&raw mut *self).byte_add(register.offset()).cast() }
     }
 
     /// Each architectural register's name, its value and its parts.

@@ -4,8 +4,9 @@ use super::{Backend, Binary, Class, Lane, Relation, Shape, Unary};
 use crate::{Ir, Level, host_has, ir::built};
 use inkwell::{
     FloatPredicate, IntPredicate,
-    types::VectorType,
-    values::{BasicValueEnum as Raw, InstructionOpcode as Opcode},
+    attributes::AttributeLoc,
+    types::{BasicTypeEnum, VectorType},
+    values::{BasicMetadataValueEnum, BasicValue, BasicValueEnum as Raw, InstructionOpcode as Opcode},
 };
 
 impl<'c> Backend for Ir<'c> {
@@ -24,7 +25,7 @@ impl<'c> Backend for Ir<'c> {
     }
 
     fn mul_add<T: Lane, const N: usize>(self, operands: [Raw<'c>; 3]) -> Raw<'c> {
-        self.like_first("llvm.fma", &operands)
+        self.strictly("fma", &operands).unwrap_or_else(|| self.like_first("llvm.fma", &operands))
     }
 
     fn compare<T: Lane, const N: usize>(self, is: Relation, [a, b]: [Raw<'c>; 2]) -> Raw<'c> {
@@ -40,7 +41,10 @@ impl<'c> Backend for Ir<'c> {
     }
 
     fn bits<T: Lane, const N: usize, U: Lane, const M: usize>(self, a: Raw<'c>) -> Raw<'c> {
-        built(self.builder().build_bit_cast(a, self.type_of(Shape::of::<U, M>()), ""))
+        // Looking through an earlier cast lets callers recognise a value that they have seen.
+        let cast = a.as_instruction_value().filter(|instruction| instruction.get_opcode() == Opcode::BitCast);
+        let source = cast.and_then(|cast| cast.get_operand(0)?.value()).unwrap_or(a);
+        built(self.builder().build_bit_cast(source, self.type_of(Shape::of::<U, M>()), ""))
     }
 
     fn shuffle<T: Lane, const N: usize, const M: usize>(self, [a, b]: [Raw<'c>; 2], picks: [usize; M]) -> Raw<'c> {
@@ -65,6 +69,22 @@ impl<'c> Ir<'c> {
     /// Calls an intrinsic that is overloaded on the type of its first operand.
     fn like_first(self, name: &str, operands: &[Raw<'c>]) -> Raw<'c> {
         self.intrinsic(name, &[operands[0].get_type()], operands)
+    }
+
+    /// The operation `name` as [`observe_floats`](Self::observe_floats) wants it, if that was called.
+    fn strictly(self, name: &str, operands: &[Raw<'c>]) -> Option<Raw<'c>> {
+        self.0.strict_floats.get().then(|| self.constrained(name, &[operands[0].get_type()], operands))
+    }
+
+    /// Calls `llvm.experimental.constrained.NAME`, overloaded on `types`.
+    pub fn constrained(self, name: &str, types: &[BasicTypeEnum<'c>], operands: &[Raw<'c>]) -> Raw<'c> {
+        let notes = ["round.dynamic", "fpexcept.strict"].map(|note| self.context().metadata_string(note).into());
+        let notes = &notes[usize::from(name == "fptosi")..];
+        let operands: Vec<BasicMetadataValueEnum> = operands.iter().map(|&operand| operand.into()).collect();
+        let call =
+            self.intrinsic_with(&format!("llvm.experimental.constrained.{name}"), types, &[&operands, notes].concat());
+        call.add_attribute(AttributeLoc::Function, self.attribute("strictfp", 0));
+        call.try_as_basic_value().unwrap_basic()
     }
 
     fn constant_of(self, shape: Shape, lanes: &[u128]) -> Raw<'c> {
@@ -114,7 +134,7 @@ impl<'c> Ir<'c> {
             (Unary::CountOnes, _) => "llvm.ctpop",
             (Unary::SwapBytes, _) => "llvm.bswap",
             (Unary::Abs, _) => "llvm.fabs",
-            (Unary::Sqrt, _) => "llvm.sqrt",
+            (Unary::Sqrt, _) => return self.strictly("sqrt", &[a]).unwrap_or_else(|| self.like_first("llvm.sqrt", &[a])),
             (Unary::Floor, _) => "llvm.floor",
             (Unary::Ceil, _) => "llvm.ceil",
             (Unary::Trunc, _) => "llvm.trunc",
@@ -127,14 +147,18 @@ impl<'c> Ir<'c> {
         let (signed, float) = (shape.class == Class::Signed, shape.class == Class::Float);
         let count = || self.binop(Opcode::And, b, self.filled(shape, (shape.bits - 1).into()));
         let by_sign = |names: [&str; 2]| self.like_first(names[usize::from(signed)], &[a, b]);
+        let of_floats = |name, opcode| self.strictly(name, &[a, b]).unwrap_or_else(|| self.binop(opcode, a, b));
         if is_identity(op, b) {
             return a;
         }
         match op {
-            Binary::Add => self.binop(if float { Opcode::FAdd } else { Opcode::Add }, a, b),
-            Binary::Sub => self.binop(if float { Opcode::FSub } else { Opcode::Sub }, a, b),
-            Binary::Mul => self.binop(if float { Opcode::FMul } else { Opcode::Mul }, a, b),
-            Binary::Div if float => self.binop(Opcode::FDiv, a, b),
+            Binary::Add if float => of_floats("fadd", Opcode::FAdd),
+            Binary::Sub if float => of_floats("fsub", Opcode::FSub),
+            Binary::Mul if float => of_floats("fmul", Opcode::FMul),
+            Binary::Div if float => of_floats("fdiv", Opcode::FDiv),
+            Binary::Add => self.binop(Opcode::Add, a, b),
+            Binary::Sub => self.binop(Opcode::Sub, a, b),
+            Binary::Mul => self.binop(Opcode::Mul, a, b),
             Binary::Div => self.divide(shape, a, b),
             Binary::And => self.binop(Opcode::And, a, b),
             Binary::Or => self.binop(Opcode::Or, a, b),
@@ -200,7 +224,11 @@ impl<'c> Ir<'c> {
             (Class::Signed, _) => Opcode::SExt,
             (Class::Unsigned, _) => Opcode::ZExt,
         };
-        built(self.builder().build_cast(opcode, a, self.type_of(to), ""))
+        let rounds = [(Opcode::SIToFP, "sitofp"), (Opcode::UIToFP, "uitofp"), (Opcode::FPTrunc, "fptrunc")];
+        match rounds.into_iter().find(|&(rounding, _)| rounding == opcode && self.0.strict_floats.get()) {
+            Some((_, name)) => self.constrained(name, &[self.type_of(to), a.get_type()], &[a]),
+            None => built(self.builder().build_cast(opcode, a, self.type_of(to), "")),
+        }
     }
 
     fn shuffle_of(self, shape: Shape, a: Raw<'c>, b: Raw<'c>, picks: &[u128]) -> Raw<'c> {

@@ -4,7 +4,7 @@
 //! Vector arithmetic wants rounding to nearest, and denormals flushed as NJ says. Nearly always one mode
 //! serves both; otherwise the mode changes whenever the kind of arithmetic does.
 
-use super::status::{self, ROUNDING, XX};
+use super::status::{self, OX, ROUNDING, XX};
 use crate::Registers;
 use std::arch::asm;
 
@@ -21,8 +21,10 @@ impl HostMode {
 
     /// Changes to a mode that suits `wanted`.
     pub fn change(&mut self, wanted: Self, registers: &mut Registers) {
-        if *self == Self::SCALAR && registers.status & XX == 0 && was_inexact() {
-            registers.status = status::raise(registers.status, XX);
+        // An overflow matters too: rounded towards zero, it leaves no infinity for compiled code to notice.
+        if *self == Self::SCALAR {
+            let rounds_to_nearest = registers.status & ROUNDING == 0;
+            registers.status = status::raise(registers.status, raised() & if rounds_to_nearest { XX } else { XX | OX });
         }
         let serves_both = registers.status & (XX | ROUNDING) == XX;
         *self = if wanted != Self::DEFAULT && serves_both { Self::BOTH } else { wanted };
@@ -42,11 +44,11 @@ impl HostMode {
 }
 
 #[cfg(target_arch = "x86_64")]
-fn was_inexact() -> bool {
+fn raised() -> u32 {
     let mut mxcsr = 0u32;
     // SAFETY: it only writes the local.
     unsafe { asm!("stmxcsr [{}]", in(reg) &raw mut mxcsr, options(nostack)) };
-    mxcsr & 0x20 != 0
+    ((mxcsr >> 5 & 1) * XX) | ((mxcsr >> 3 & 1) * OX)
 }
 
 /// Sets a guest rounding mode and the flushing of denormals, and clears the flags.
@@ -58,11 +60,11 @@ fn set(rounding: u32, flush: bool) {
 }
 
 #[cfg(target_arch = "aarch64")]
-fn was_inexact() -> bool {
+fn raised() -> u32 {
     let fpsr: u64;
     // SAFETY: it only reads a status register.
     unsafe { asm!("mrs {}, fpsr", out(reg) fpsr, options(nostack)) };
-    fpsr & 0x10 != 0
+    ((fpsr as u32 >> 4 & 1) * XX) | ((fpsr as u32 >> 2 & 1) * OX)
 }
 
 #[cfg(target_arch = "aarch64")]

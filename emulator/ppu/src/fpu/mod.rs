@@ -12,12 +12,11 @@ mod operation;
 mod soft;
 pub mod status;
 
-pub use exact::BELOW_SINGLE;
 pub use host::HostMode;
 pub use operation::{Kind, Operation};
 
 use crate::Registers;
-use cellrig_jit::lanes::{Backend, Lane, Native};
+use cellrig_jit::lanes::{Backend, Lane, Native, Value};
 use soft::{Finite, INFINITY};
 use status::*;
 
@@ -124,8 +123,23 @@ pub fn compare(registers: &mut Registers, operands: [u64; 2], ordered: bool) -> 
 pub fn widen(single: u32) -> u64 {
     match f32::from_bits(single) {
         number if !number.is_nan() => f64::from(number).to_bits(),
-        _ => u64::from(single >> 31) << 63 | INFINITY | u64::from(single) << 29,
+        _ => widen_any(Native.value(single)).get(),
     }
+}
+
+/// The same with no branch, and whether or not the host flushes denormals.
+pub fn widen_any<B: Backend>(single: Value<B, u32>) -> Value<B, u64> {
+    let (sign, magnitude) = ((single.cast::<u64>() >> 31) << 63, (single & 0x7fff_ffff).cast::<u64>());
+    let fraction = (magnitude & 0x7f_ffff).cast::<i32>().cast::<f64>();
+    let small = (fraction * f64::from_bits((1023 - 149) << 52)).bits::<u64, 1>();
+    let large = magnitude.ge(0x7f80_0000).select((magnitude << 29) | INFINITY, (magnitude << 29) + (896 << 52));
+    sign | magnitude.lt(0x80_0000).select(small, large)
+}
+
+/// [`narrow`] for a number that is zero, or at least the least normal single.
+#[inline(always)]
+pub fn narrow_normal<B: Backend>(double: Value<B, u64>) -> Value<B, u32> {
+    ((double >> 32).cast::<u32>() & 0xc000_0000) | ((double >> 29).cast::<u32>() & 0x3fff_ffff)
 }
 
 /// A register as a store of a single writes it: bits are dropped, never rounded.
@@ -133,7 +147,7 @@ pub fn widen(single: u32) -> u64 {
 pub fn narrow(double: u64) -> u32 {
     let (top, number) = ((double >> 32) as u32, Finite::of(double));
     match double >> 52 & 0x7ff {
-        897.. => top & 0xc000_0000 | (double >> 29) as u32 & 0x3fff_ffff,
+        897.. => narrow_normal(Native.value(double)).get(),
         _ => top & 0x8000_0000 | (number.significand as u64).unbounded_shr((-149 - number.exponent) as u32) as u32,
     }
 }

@@ -31,6 +31,8 @@ pub const INVALID: u32 = VXSNAN | VXISI | VXIDI | VXZDZ | VXIMZ | VXVC | VXSOFT 
 pub const EXCEPTIONS: u32 = INVALID | OX | UX | ZX | XX;
 /// With one of these set, an operation may leave its target and FPRF as they were.
 pub const SUPPRESSING: u32 = VE | ZE;
+/// Optimized code does not run while one of these is set: each changes results.
+pub const UNUSUAL: u32 = SUPPRESSING | OE | UE;
 /// The two summaries, which are worked out when read, and the two bits that the Cell lacks.
 pub const UNWRITABLE: u32 = FEX | VX | 1 << 11 | 1 << 2;
 

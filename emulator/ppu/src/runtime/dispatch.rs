@@ -10,9 +10,8 @@ use super::{
     word_index,
 };
 use crate::{
-    RegSet,
     context::Cpu,
-    fpu::{HostMode, status::SUPPRESSING},
+    fpu::{HostMode, status::UNUSUAL},
     interpreter::{self, Stop},
 };
 use cellrig_jit::escape::{catch, escape};
@@ -65,6 +64,7 @@ pub extern "C" fn forever(cpu: Cpu) -> ! {
 /// Runs the guest for optimized code, until it returns to `expected`.
 extern "C" fn nested(mut cpu: Cpu, expected: u64) {
     let landing = cpu.landing;
+    cpu.registers.spoil_stale();
     if (&raw const landing).addr() < cpu.stack_limit + LARGEST_FRAME {
         unwind(cpu);
     }
@@ -72,11 +72,8 @@ extern "C" fn nested(mut cpu: Cpu, expected: u64) {
         // SAFETY: a dispatcher entered the code that called this.
         unsafe { escape(landing, 0) };
     }
-    loop {
+    while u64::from(cpu.registers.pc) != expected || cpu.registers.lr != expected || cpu.gave_up != Stop::Continue {
         step(cpu);
-        if u64::from(cpu.registers.pc) == expected && cpu.registers.lr == expected && cpu.gave_up == Stop::Continue {
-            break;
-        }
     }
     if !may_optimize(cpu) {
         unwind(cpu);
@@ -84,10 +81,9 @@ extern "C" fn nested(mut cpu: Cpu, expected: u64) {
     cpu.landing = landing;
 }
 
-/// Optimized code takes it for granted that float arithmetic overwrites its target.
 #[inline]
 fn may_optimize(cpu: Cpu) -> bool {
-    cpu.registers.status & SUPPRESSING == 0
+    cpu.registers.status & UNUSUAL == 0
 }
 
 /// Runs one stretch of code.
@@ -163,7 +159,7 @@ fn look_up(cpu: Cpu, began: Option<u32>, stop: Stop) {
 extern "C" fn slice_point(mut cpu: Cpu) {
     let mode = cpu.restore_host_mode();
     look_up(cpu, None, Stop::SlicePoint);
-    cpu.registers.stale = RegSet::NONE;
+    cpu.registers.spoil_stale();
     if mode != HostMode::DEFAULT {
         cpu.change_host_mode(mode);
     }

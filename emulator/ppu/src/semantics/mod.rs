@@ -42,6 +42,14 @@ pub enum Target<B: Backend> {
 }
 
 impl<B: Backend> Target<B> {
+    #[inline(always)]
+    pub fn address(self, backend: B) -> Value<B, u32> {
+        match self {
+            Self::Fixed(address) => backend.value(address),
+            Self::Register(_, value) => value.cast::<u32>() & !3,
+        }
+    }
+
     /// Whether a time slice may end once the branch at `pc` is taken. Only the guest's code decides
     /// that, so threads interleave alike in every engine; and no loop is without such a point.
     #[inline(always)]

@@ -75,7 +75,6 @@ pub struct Tiers {
 
 impl Tiers {
     pub fn new(cpu: Cpu, shared: Rc<Shared>, cache: Arc<Cache>, mut options: Options) -> Result<Self, Error> {
-        options.engine = Engine::Interpreter; // The translator lands next.
         options.greedy |= !options.breakpoints.is_empty();
         if options.greedy && options.engine != Engine::Interpreter {
             options.engine = Engine::Baseline;
