@@ -5,7 +5,7 @@ use crate::{
     lanes::{Backend, Class, Lane, Shape, Value},
 };
 use inkwell::{
-    AddressSpace,
+    AddressSpace, AtomicOrdering,
     attributes::{Attribute, AttributeLoc},
     basic_block::BasicBlock,
     builder::{Builder, BuilderError},
@@ -15,8 +15,8 @@ use inkwell::{
     module::Module,
     types::{BasicMetadataTypeEnum, BasicType, BasicTypeEnum, FunctionType},
     values::{
-        BasicMetadataValueEnum, BasicValue, BasicValueEnum, CallSiteValue, FunctionValue, InstructionValue,
-        PhiValue, PointerValue,
+        BasicMetadataValueEnum, BasicValue, BasicValueEnum, CallSiteValue, FunctionValue, InstructionValue, PhiValue,
+        PointerValue,
     },
 };
 use std::{cell::Cell, mem::ManuallyDrop};
@@ -294,17 +294,14 @@ impl<'c> Ir<'c> {
         access.set_volatile(true).expect("a load or a store");
         let mut marked = access;
         if self.level() != Level::Baseline {
-            // Folding a load into its user loses its metadata, so an empty statement before it carries that.
-            let signature = self.signature(&[], &[]);
-            let nothing =
-                self.context().create_inline_asm(signature, String::new(), String::new(), true, false, None, false);
+            // Folding a load into its user loses its metadata, so a fence before it, which is no code, carries that.
             self.builder().position_before(&access);
-            let call = self.call_pointer((signature, Convention::C), nothing, &[]);
-            call.add_attribute(AttributeLoc::Function, self.attribute("nounwind", 0));
-            marked = call.try_as_basic_value().unwrap_instruction();
+            marked = built(self.builder().build_fence(AtomicOrdering::Acquire, true, ""));
             self.enter(self.current_block());
         }
-        let site = self.context().metadata_node(&[self.constant([site]).into()]);
+        // In two halves, since LLVM's C interface turns a node of one constant into that constant.
+        let site =
+            self.context().metadata_node(&[site as u32, (site >> 32) as u32].map(|half| self.constant([half]).into()));
         self.annotate(marked, "pcsections", &[self.context().metadata_string(SITES_SECTION).into(), site.into()]);
     }
 

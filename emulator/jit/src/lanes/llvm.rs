@@ -134,7 +134,9 @@ impl<'c> Ir<'c> {
             (Unary::CountOnes, _) => "llvm.ctpop",
             (Unary::SwapBytes, _) => "llvm.bswap",
             (Unary::Abs, _) => "llvm.fabs",
-            (Unary::Sqrt, _) => return self.strictly("sqrt", &[a]).unwrap_or_else(|| self.like_first("llvm.sqrt", &[a])),
+            (Unary::Sqrt, _) => {
+                return self.strictly("sqrt", &[a]).unwrap_or_else(|| self.like_first("llvm.sqrt", &[a]));
+            }
             (Unary::Floor, _) => "llvm.floor",
             (Unary::Ceil, _) => "llvm.ceil",
             (Unary::Trunc, _) => "llvm.trunc",

@@ -134,7 +134,8 @@ fn enter(ir: Ir, name: &str) {
     let (cpu, code) = CpuValue::function(ir, name, (ir.signature(&[ir.pointer_type(); 2], &[]), Convention::C));
     let expected = ir.value(FROM_DISPATCHER);
     let leading = vec![cpu.load::<u32, 1>(PC).raw, cpu.load::<i64, 1>(BUDGET).raw, expected.raw];
-    let results = ir.results(cpu.call_optimized(code[0].into_pointer_value(), &[leading, cpu.load_words(&PASSED)].concat()));
+    let results =
+        ir.results(cpu.call_optimized(code[0].into_pointer_value(), &[leading, cpu.load_words(&PASSED)].concat()));
     cpu.store(BUDGET, results[0]);
     cpu.store_words(&RETURNED, &results[1..]);
     cpu.store(Reg::LR.offset(), expected.raw);

@@ -107,7 +107,12 @@ impl<'a> Graph<'a> {
         let start = Loop { calls: self.blocks[index].taken == Taken::Call, ..Loop::default() };
         self.effects[index].iter().fold(start, |summary, effects| {
             let &Effects { reads, writes, floats, .. } = effects;
-            summary.with(Loop { reads, writes, floats, calls: effects.native || effects.control == Control::SystemCall })
+            summary.with(Loop {
+                reads,
+                writes,
+                floats,
+                calls: effects.native || effects.control == Control::SystemCall,
+            })
         })
     }
 }

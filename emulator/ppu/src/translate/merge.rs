@@ -52,7 +52,8 @@ impl<'c> Contract<'c> {
             (false, true, false) => HostMode::VECTOR,
             _ => HostMode::DEFAULT,
         };
-        let dirty = if body.calls { wanted & (body.writes | RegSet::of(&super::abi::PASSED)) } else { wanted & body.writes };
+        let dirty =
+            if body.calls { wanted & (body.writes | RegSet::of(&super::abi::PASSED)) } else { wanted & body.writes };
         Self {
             carried: wanted.iter().map(|register| (register, form(register))).collect(),
             common: State { dirty, budget_is_dirty: true, mode, ..State::default() },

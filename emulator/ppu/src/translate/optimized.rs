@@ -151,7 +151,8 @@ impl<'c> Function<'_, 'c> {
     fn switch(&mut self, targets: &[usize]) {
         let ir = self.t.ir;
         let (target, elsewhere) = (Target::Register(Reg::CTR, self.t.get(Reg::CTR)), ir.block());
-        let cases: Vec<_> = targets.iter().map(|&block| (self.analysis.graph.blocks[block].start / 4, ir.block())).collect();
+        let cases: Vec<_> =
+            targets.iter().map(|&block| (self.analysis.graph.blocks[block].start / 4, ir.block())).collect();
         ir.switch(target.address(ir) >> 2, &cases, elsewhere);
         let state = self.t.state.clone();
         for (&block, &(_, label)) in targets.iter().zip(&cases) {

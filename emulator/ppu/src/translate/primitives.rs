@@ -41,7 +41,9 @@ impl<'c> Translator<'c> {
         self.flush_budget();
         let address = self.host_address(at, size);
         condition.map_or(address, |condition| {
-            self.ir.select::<u64, 1>(condition.raw, [address.into(), self.cpu.field(stand_in).into()]).into_pointer_value()
+            self.ir
+                .select::<u64, 1>(condition.raw, [address.into(), self.cpu.field(stand_in).into()])
+                .into_pointer_value()
         })
     }
 
