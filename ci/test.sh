@@ -11,5 +11,4 @@ cargo clippy --version >/dev/null 2>&1 || rustup component add clippy
 cargo fmt --all --check
 shellcheck -x ci/*.sh ci/*/*.sh .ci/run
 cargo clippy --release --locked --workspace --all-targets -- -D warnings
-make -s -C cases -j "$(nproc)"
 cargo test --release --locked --workspace --no-fail-fast

@@ -13,4 +13,4 @@ pub use cellrig_system::{
     Resolution, System, ThreadReport, UnknownResolution, Until, manual as call_manual,
 };
 pub use inspect::{ImportReport, Inspection, ModuleReport, SegmentReport, inspect};
-pub use machine::{Machine, Statistics, compile};
+pub use machine::{Compilation, Machine, Statistics, compile};

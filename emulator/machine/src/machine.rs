@@ -29,6 +29,16 @@ pub struct Statistics {
     pub damaged_entries: Vec<String>,
 }
 
+/// The result of compiling a whole title.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Compilation {
+    pub ppu: Compiled,
+    pub spu_programs: usize,
+    pub spu: cellrig_spu::Statistics,
+    /// Of all the generated code, in hexadecimal.
+    pub digest: String,
+}
+
 impl Machine {
     /// Makes a title ready for its first instruction.
     pub fn boot(title: &Title, options: Options, observer: Observer) -> Result<Self, Error> {
@@ -81,18 +91,25 @@ impl Machine {
     }
 }
 
-/// Compiles all of a title's code, its PRX modules' too, at the baseline tier without running any.
+/// Compiles all of a title's code, its PRX modules' and their SPU programs' too, at the baseline tier without
+/// running any.
 /// `progress` hears of the units done and their total.
 pub fn compile(
     title: &Title,
     options: Options,
     observer: Observer,
     progress: &(dyn Fn(usize, usize) + Sync),
-) -> Result<Compiled, Error> {
+) -> Result<Compilation, Error> {
+    let jobs = options.jobs;
     let mut machine = Machine::load(title, options, observer)?;
     machine.system.load_all_modules()?;
     machine.system.emit(Event::Phase(Phase::Compile));
-    let compiled = machine.system.ppu.compile_all(progress)?;
+    let ppu = machine.system.ppu.compile_all(progress)?;
+    let (images, mut digest) = (machine.system.spu_images(), blake3::Hasher::new());
+    digest.update(ppu.digest.as_bytes());
+    let cluster = &mut machine.system.spus.cluster;
+    cluster.precompile(&images, jobs, &mut digest).map_err(|error| Error::Device(error.into()))?;
+    let (spu, digest) = (cluster.statistics(), digest.finalize().to_hex()[..32].into());
     machine.report_cache_notices();
-    Ok(compiled)
+    Ok(Compilation { ppu, spu_programs: images.len(), spu, digest })
 }

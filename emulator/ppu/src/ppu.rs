@@ -149,6 +149,11 @@ impl Ppu {
         Some(self.cpu.registers.reservation as u32).filter(|&address| address != 0)
     }
 
+    /// The lines that conditional stores have written to since the last call, each as bit `line % 64`.
+    pub fn take_conditional_stores(&mut self) -> u64 {
+        std::mem::take(&mut self.cpu.registers.conditional_stores)
+    }
+
     /// Another processor has written to that line, if only what it held already.
     pub fn lose_reservation(&mut self) {
         self.cpu.registers.reservation = 0;

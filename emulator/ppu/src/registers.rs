@@ -21,6 +21,7 @@ impl Reg {
     pub const VRSAVE: Self = Self::at(offset_of!(Registers, vrsave));
     pub const NON_JAVA: Self = Self::at(offset_of!(Registers, non_java));
     pub const RESERVATION: Self = Self::at(offset_of!(Registers, reservation));
+    pub const CONDITIONAL_STORES: Self = Self::at(offset_of!(Registers, conditional_stores));
     pub const LAST_COMPARE: Self = Self::at(offset_of!(Registers, last_compare));
     pub const LAST_OPERATION: Self = Self::at(offset_of!(Registers, last_operation));
     pub const SATURATION: Self = Self(Self::WORDS + 32);
@@ -148,6 +149,8 @@ pub struct Registers {
     pub(crate) non_java: u64,
     /// The reserved address with its lowest bit set, or zero.
     pub(crate) reservation: u64,
+    /// The lines that conditional stores have written to, each as bit `line % 64`, for the SPUs' reservations.
+    pub(crate) conditional_stores: u64,
     /// What FPSCR has yet to take in: see [`fpu`].
     pub(crate) last_compare: u64,
     pub(crate) last_operation: u64,

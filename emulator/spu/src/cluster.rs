@@ -11,7 +11,8 @@ use std::{
 };
 
 use crate::{
-    Error, Event, Fault, Image, Policy, Spu, Statistics, interpreter::Core, recompiler::Recompiler, spu::Activity,
+    Error, Event, Fault, Image, Policy, Spu, Statistics, interpreter::Core, mfc::LINE, recompiler::Recompiler,
+    spu::Activity,
 };
 
 /// About 20 microseconds.
@@ -69,6 +70,12 @@ impl Cluster {
         }
     }
 
+    /// Tells of the PPU's conditional stores: bit `n` stands for every line whose number is `n` modulo 64.
+    pub fn end_reservations(&mut self, lines: u64) {
+        let spus = self.spus.iter_mut().flatten().filter(|_| lines != 0);
+        spus.for_each(|spu| spu.lose_reservation_if(|line| lines >> (line / LINE % 64) & 1 != 0));
+    }
+
     /// When [`Self::run`] next has work, if nothing outside the SPUs changes before then.
     pub fn next_turn(&self) -> Option<u64> {
         let due = |spu: &Spu| match spu.activity {
@@ -88,9 +95,9 @@ impl Cluster {
         Statistics { instructions: self.instructions, ..self.recompiler.statistics() }
     }
 
-    /// Compiles the code that can be reached from an image's entry, without running it.
-    pub fn precompile(&mut self, image: &Image, digest: &mut blake3::Hasher) -> Result<(), Error> {
-        self.recompiler.precompile(image, digest)
+    /// Compiles the code that can be reached from the images' entries at the baseline tier, without running it.
+    pub fn precompile(&mut self, images: &[Image], jobs: usize, digest: &mut blake3::Hasher) -> Result<(), Error> {
+        self.recompiler.precompile(images, jobs, digest)
     }
 
     fn give_turn(&mut self, spu: &mut Spu, now: u64) -> Result<Option<Event>, Error> {

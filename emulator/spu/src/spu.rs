@@ -135,7 +135,7 @@ impl Spu {
             (Activity::Stopped(_), _) => "is stopped".into(),
             _ => "runs".into(),
         };
-        format!("{doing} at {pc:#07x} ({})", disassemble(word, pc))
+        format!("{doing} ({})", disassemble(word, pc))
     }
 
     /// Names the first thing that a guest could find different in the two.

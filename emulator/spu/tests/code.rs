@@ -102,7 +102,10 @@ fn no_precompiled_unit_is_compiled_again() {
     let folder = tempfile::tempdir().unwrap();
     let [mut first, mut second] =
         [(); 2].map(|()| Rig::with_cache(Policy::Always(Tier::Baseline), Cache::new(Some(folder.path()), "v")));
-    first.spus.precompile(&assemble(source).unwrap(), &mut blake3::Hasher::new()).unwrap();
+    first
+        .spus
+        .precompile(&[assemble(source).unwrap(), assemble(source).unwrap()], 2, &mut blake3::Hasher::new())
+        .unwrap();
     second.start(source);
     second.finish();
     assert_eq!([&first, &second].map(|rig| rig.spus.statistics().units_compiled), [2, 0]);

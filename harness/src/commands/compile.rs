@@ -14,7 +14,7 @@ use crate::{
     units::Size,
 };
 use anyhow::Result;
-use cellrig_machine::{Compiled, Event, Options, Title};
+use cellrig_machine::{Compilation, Event, Options, Title};
 use std::{cell::RefCell, path::PathBuf, rc::Rc};
 
 #[derive(clap::Args)]
@@ -52,7 +52,7 @@ pub fn run(args: Args) -> Result<Status> {
     account.conclude(&args.session)
 }
 
-fn compile(args: &Args, session: Rc<RefCell<Session>>) -> Result<Compiled, cellrig_machine::Error> {
+fn compile(args: &Args, session: Rc<RefCell<Session>>) -> Result<Compilation, cellrig_machine::Error> {
     let options = Options { patches: args.patches.clone(), greedy: args.greedy, ..Options::default() };
     let observer = move |event: Event| match event {
         Event::Phase(phase) => session.borrow_mut().enter(phase),
@@ -71,13 +71,14 @@ fn compile(args: &Args, session: Rc<RefCell<Session>>) -> Result<Compiled, cellr
     compiled
 }
 
-fn account(session: &mut Session, compiled: &Compiled) -> Account {
+fn account(session: &mut Session, compiled: &Compilation) -> Account {
+    let Compilation { ppu, spu, .. } = compiled;
     let counts = Counts {
         instructions: Some(0),
         interpreted_instructions: Some(0),
-        compiled_guest_bytes: compiled.compiled_guest_bytes,
-        modules_compiled: compiled.units_compiled,
-        modules_loaded: compiled.units - compiled.units_compiled,
+        compiled_guest_bytes: ppu.compiled_guest_bytes + spu.compiled_guest_bytes,
+        modules_compiled: ppu.units_compiled + spu.units_compiled,
+        modules_loaded: ppu.units - ppu.units_compiled + spu.units_loaded,
         code_digest: Some(compiled.digest.clone()),
         ..Counts::default()
     };
@@ -86,14 +87,18 @@ fn account(session: &mut Session, compiled: &Compiled) -> Account {
     account
 }
 
-fn summary(account: &Account, compiled: Option<&Compiled>) -> String {
+fn summary(account: &Account, compiled: Option<&Compilation>) -> String {
     let Counts { modules_compiled, modules_loaded, .. } = account.counts;
     let mut rows = Vec::new();
     let mut add = |label: &str, value: String| rows.push(vec![label.to_owned(), value]);
-    if let Some(compiled) = compiled {
-        let (covered, whole) = (Size(compiled.covered_bytes), Size(compiled.executable_bytes));
-        add("coverage", format!("{:.2}% ({covered} of {whole})", 100.0 * compiled.coverage()));
-        add("host code", Size(compiled.host_bytes).to_string());
+    if let Some(Compilation { ppu, spu, spu_programs, .. }) = compiled {
+        let (covered, whole) = (Size(ppu.covered_bytes), Size(ppu.executable_bytes));
+        add("coverage", format!("{:.2}% ({covered} of {whole})", 100.0 * ppu.coverage()));
+        add("host code", Size(ppu.host_bytes + spu.host_bytes).to_string());
+        if *spu_programs > 0 {
+            let (modules, seconds) = (spu.units_compiled + spu.units_loaded, spu.compile_seconds);
+            add("SPU programs", format!("{spu_programs} ({modules} modules, {seconds:.2} s of compiling)"));
+        }
     }
     add("modules", format!("{} ({modules_loaded} from the cache)", modules_compiled + modules_loaded));
     add("cache version", account.build.cache_version.clone().unwrap_or("unknown".into()));

@@ -1,6 +1,7 @@
 //! The command line. Each command is a module with its `Args` and a `run`.
 
 mod accept;
+mod assemble;
 mod bisect;
 mod boot;
 mod cache;
@@ -77,6 +78,8 @@ enum Command {
     Init(init::Args),
     /// List, verify and prune a cache
     Cache(cache::Args),
+    /// Assemble an SPU program into an ELF
+    Assemble(assemble::Args),
     /// Check that this machine can do all that cellrig needs
     Doctor(doctor::Args),
     /// Print the JSON Schema of suite files
@@ -139,6 +142,7 @@ fn dispatch(command: Command) -> Result<Status> {
         Command::Triage(args) => triage::run(args),
         Command::Init(args) => init::run(args),
         Command::Cache(args) => cache::run(args),
+        Command::Assemble(args) => assemble::run(args),
         Command::Doctor(args) => doctor::run(args),
         Command::Schema => print(crate::suite::schema()),
         Command::Completions { shell } => {

@@ -15,7 +15,8 @@ pub fn build_roms() {
         let turn = File::open(root().join("cases/Makefile")).expect("the checkout has a Makefile");
         turn.lock().expect("files can be locked");
         let jobs = format!("-j{}", cellrig::host::cores());
-        match Command::new("make").args(["-s", &jobs, "-C"]).arg(root().join("cases")).output() {
+        match Command::new("make").env("CELLRIG", CELLRIG).args(["-s", &jobs, "-C"]).arg(root().join("cases")).output()
+        {
             Ok(made) => (!made.status.success()).then(|| String::from_utf8_lossy(&made.stderr).into_owned()),
             Err(error) => Some(format!("cannot run make: {error}")),
         }

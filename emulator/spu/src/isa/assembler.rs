@@ -24,7 +24,7 @@ pub fn assemble(source: &str) -> Result<Image, AssemblyError> {
     let mut assembler = Assembler::default();
     for placed in [false, true] {
         (assembler.placed, assembler.bytes) = (placed, Vec::new());
-        for (index, line) in source.lines().enumerate() {
+        for (index, line) in source.trim_start_matches('\u{feff}').lines().enumerate() {
             assembler.line(line).map_err(|message| AssemblyError { line: index + 1, message })?;
         }
     }

@@ -2,11 +2,12 @@
 //!
 //! An SPU's write to a line ends every reservation on it. The PPU's writes are not seen as they happen,
 //! but it never runs during a turn, so comparing the line with the copy taken by `getllar` finds them.
+//! That would miss a change that is undone, so the system also tells of the PPU's conditional stores.
 
 use super::command::Direction;
-use crate::{FaultKind, events, interpreter::Core};
+use crate::{FaultKind, Spu, events, interpreter::Core};
 
-const LINE: u32 = 128;
+pub const LINE: u32 = 128;
 
 const PUT_SUCCEEDED: u32 = 0;
 const PUT_FAILED: u32 = 1;
@@ -18,6 +19,14 @@ pub struct Reservation {
     address: u32,
     /// `None` for a line in another SPU's thread, which only SPUs can write.
     copy: Option<[u8; LINE as usize]>,
+}
+
+impl Spu {
+    pub(crate) fn lose_reservation_if(&mut self, is_written: impl Fn(u32) -> bool) {
+        if self.io.mfc.reservation.take_if(|held| is_written(held.address)).is_some() {
+            self.io.events.raise(events::RESERVATION_LOST);
+        }
+    }
 }
 
 impl Core<'_> {
@@ -57,22 +66,16 @@ impl Core<'_> {
 
     pub fn check_reservation(&mut self) {
         if self.spu.io.mfc.reservation.as_ref().is_some_and(|held| self.line(held.address) != held.copy) {
-            self.spu.io.mfc.reservation = None;
-            self.spu.io.events.raise(events::RESERVATION_LOST);
+            self.spu.lose_reservation_if(|_| true);
         }
     }
 
     /// An SPU gives its own reservation up without an event.
     pub(super) fn wrote_outside(&mut self, address: u32, size: u32) {
         let touches = |line: u32| line.wrapping_sub(address & !(LINE - 1)) < address % LINE + size;
-        let touched = |held: &mut Reservation| touches(held.address);
         self.ppu_reservation.take_if(|reserved| touches(*reserved & !(LINE - 1)));
-        self.spu.io.mfc.reservation.take_if(touched);
-        for peer in self.peers.iter_mut().flatten() {
-            if peer.io.mfc.reservation.take_if(touched).is_some() {
-                peer.io.events.raise(events::RESERVATION_LOST);
-            }
-        }
+        self.spu.io.mfc.reservation.take_if(|held| touches(held.address));
+        self.peers.iter_mut().flatten().for_each(|peer| peer.lose_reservation_if(touches));
         self.watch.iter_mut().for_each(|watch| watch.effects = true);
     }
 

@@ -7,6 +7,7 @@ mod atomic;
 mod command;
 mod transfer;
 
+pub use atomic::LINE;
 pub use command::{Action, Command};
 pub use transfer::{RAW_BASE, THREAD_BASE, WINDOW_SIZE};
 

@@ -7,17 +7,20 @@ mod installed;
 mod layout;
 mod loops;
 mod span;
+mod statistics;
 mod translator;
 mod unit;
+mod whole;
 
 pub use installed::Installed;
+pub use statistics::Statistics;
 pub use unit::{Tier, Unit};
 
-use cellrig_jit::{Arena, Blob, Cache};
+use cellrig_jit::{Arena, Cache};
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::{rc::Rc, sync::Arc, time::Instant};
+use std::{rc::Rc, sync::Arc};
 
-use crate::{Error, Image, Spu, fuzz::Census, interpreter::Core, local_store::LocalStore, semantics::Single};
+use crate::{Error, Spu, fuzz::Census, interpreter::Core, semantics::Single};
 use {entry::Exit, installed::Compiled, layout::Layout, unit::Guards};
 
 /// Instructions interpreted from one address before it is compiled. Each time that is done raises the bar
@@ -36,20 +39,6 @@ pub enum Policy {
     Tiered,
     /// Compiles code when it first runs.
     Always(Tier),
-}
-
-#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
-pub struct Statistics {
-    pub instructions: u64,
-    pub interpreted_instructions: u64,
-    /// Of the units that LLVM compiled in this process.
-    pub compiled_guest_bytes: u64,
-    /// Of those and the ones from the cache.
-    pub host_bytes: u64,
-    pub units_compiled: u64,
-    /// Those that came from the cache.
-    pub units_loaded: u64,
-    pub compile_seconds: f64,
 }
 
 /// What has happened at one address, on any SPU.
@@ -104,20 +93,6 @@ impl Recompiler {
             }
         }
         self.interpret(core);
-        Ok(())
-    }
-
-    /// Compiles what can be reached from an image's entry at the baseline tier, and digests the code.
-    pub fn precompile(&mut self, image: &Image, digest: &mut blake3::Hasher) -> Result<(), Error> {
-        let mut store = LocalStore::private().map_err(Error::host("a local store"))?;
-        store.load(image);
-        let (mut seen, mut queue) = (FxHashSet::default(), vec![image.entry()]);
-        while let Some(pc) = queue.pop() {
-            let Some(unit) = seen.insert(pc).then(|| Unit::around(&store, pc)).flatten() else { continue };
-            seen.extend(unit.instructions().map(|(at, _)| at));
-            queue.extend(unit.successors().filter(|at| !seen.contains(at)));
-            digest.update(self.obtain(&unit)?.digest().as_bytes());
-        }
         Ok(())
     }
 
@@ -178,27 +153,13 @@ impl Recompiler {
             let lessons = arithmetic.filter_map(|(at, _)| Some(self.sites.get(&at)?.guards));
             unit.guards = lessons.max().unwrap_or_default();
         }
-        let blob = self.obtain(&unit)?;
+        let (blob, cost) = statistics::obtain(&self.cache, &unit)?;
+        self.statistics.add(&cost);
         let compiled = Rc::new(Compiled::new(unit, &layout, self.arena.load(blob, entry::import)?));
         for &entry in &compiled.entries {
             self.loaded.entry((entry, store.word(entry))).or_default().push(compiled.clone());
         }
         Ok(Some(compiled))
-    }
-
-    fn obtain(&mut self, unit: &Unit) -> Result<Blob, Error> {
-        let start = Instant::now();
-        let (blob, fresh) = self.cache.obtain(unit)?;
-        let statistics = &mut self.statistics;
-        if fresh {
-            statistics.units_compiled += 1;
-            statistics.compiled_guest_bytes += 4 * unit.instructions().count() as u64;
-            statistics.compile_seconds += start.elapsed().as_secs_f64();
-        } else {
-            statistics.units_loaded += 1;
-        }
-        statistics.host_bytes += blob.size() as u64;
-        Ok(blob)
     }
 
     /// Scalar code leaves rubbish in its unused lanes, and is better off without guards.

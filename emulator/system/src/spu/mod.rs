@@ -75,6 +75,7 @@ impl System {
         if self.spus.owners.is_empty() {
             return;
         }
+        self.spus.cluster.end_reservations(self.ppu.take_conditional_stores());
         self.spus.cluster.ppu_reservation = self.ppu.reserved_line();
         while !self.has_ended() {
             match self.spus.cluster.run(self.clock.now) {

@@ -1,0 +1,71 @@
+/* The SPU system calls, and the ROM's own SPU program. */
+#pragma once
+#include "rom.h"
+
+enum {
+    INTERRUPT_TAG_DESTROY = 81, INTERRUPT_ESTABLISH = 84, INTERRUPT_EOI = 88,
+    QUEUE_CREATE = 128, QUEUE_DESTROY, QUEUE_TRYRECEIVE = 131, PORT_CREATE = 134, PORT_CONNECT = 136, PORT_SEND = 138,
+    RAW_CREATE_TAG = 150, RAW_SET_MASK, RAW_GET_MASK, RAW_SET_STATUS, RAW_GET_STATUS, IMAGE_INFORMATION, IMAGE_OPEN,
+    RAW_CREATE = 160, RAW_DESTROY, RAW_READ_INTERRUPT_MAIL = 163, EXIT_STATUS = 165, SET_ARGUMENT,
+    INITIALIZE = 169, GROUP_CREATE, GROUP_DESTROY, THREAD_INITIALIZE, GROUP_START, GROUP_SUSPEND, GROUP_RESUME,
+    GROUP_YIELD, GROUP_TERMINATE, GROUP_JOIN, GROUP_SET_PRIORITY, GROUP_GET_PRIORITY, WRITE_LS, READ_LS,
+    WRITE_SIGNAL = 184, GROUP_CONNECT, GROUP_DISCONNECT, SET_CONFIGURATION, GET_CONFIGURATION,
+    WRITE_MAIL = 190, CONNECT, DISCONNECT, BIND, UNBIND, RAW_SET_CONFIGURATION = 196, RAW_GET_CONFIGURATION,
+    CONNECT_ALL = 251, DISCONNECT_ALL, IMAGE_OPEN_BY_FD = 260,
+};
+enum { GROUP_EXIT = 1, ALL_THREADS_EXIT = 2, TERMINATED = 4 };
+enum { PROTECT, DIRECT };
+
+#define OK(...) CHECK(SYSCALL(__VA_ARGS__), 0)
+#define LINE __attribute__((aligned(128)))
+
+extern const u8 program[], program_end[];
+__asm__(".section .rodata; .balign 128; program: .incbin \"" PROGRAM "\"; program_end: .previous");
+
+typedef struct { u32 kind, entry, segments, count; } Image;
+typedef struct { u32 id, threads[6]; } Group;
+
+/* The program, entered at one of the branches that it begins with. */
+static inline Image routine(u32 index) {
+    Image image;
+    CHECK(CALL(sysPrxForUser, sys_spu_image_import, &image, program, DIRECT), 0);
+    image.entry = 4 * index;
+    return image;
+}
+
+/* Each thread is given `first`, `second` and its own number. */
+static inline Group group_of(Image image, u32 size, int priority, u32 first, u32 second) {
+    Group group;
+    OK(GROUP_CREATE, &group.id, size, priority, ((u32[4]){0}));
+    for (u64 number = 0; number < size; number++) {
+        u64 arguments[4] = {(u64)first << 32, (u64)second << 32, number << 32};
+        OK(THREAD_INITIALIZE, &group.threads[number], group.id, number, &image, ((u32[3]){ADDRESS("job"), 4}), arguments);
+    }
+    return group;
+}
+
+static inline Group start(u32 index, u32 size, u32 first, u32 second) {
+    Group group = group_of(routine(index), size, 100, first, second);
+    OK(GROUP_START, group.id);
+    return group;
+}
+
+/* Waits for a group to end for this cause, and returns its status. */
+static inline u32 join(Group group, u32 expected_cause) {
+    u32 cause = 0, status = 0;
+    OK(GROUP_JOIN, group.id, &cause, &status);
+    CHECK(cause, expected_cause);
+    return status;
+}
+
+static inline u32 exit_status(u32 thread) {
+    u32 status = 0;
+    OK(EXIT_STATUS, thread, &status);
+    return status;
+}
+
+/* Waits for every thread to exit, and returns the first one's status. */
+static inline u32 result(Group group) {
+    join(group, ALL_THREADS_EXIT);
+    return exit_status(group.threads[0]);
+}
