@@ -134,8 +134,8 @@ fn unpack(word: u64) -> Node {
 }
 
 const CHUNK: usize = 2048;
-/// With the passes' marks, this many nodes stay under 3.3 MiB.
-const MAX_NODES: u32 = 184 * CHUNK as u32;
+/// With the passes' marks, this many nodes stay under 3.5 MiB.
+const MAX_NODES: u32 = 208 * CHUNK as u32;
 
 /// A shader's nodes. They come from a pool of chunks that the next shader reuses.
 #[derive(Default)]
