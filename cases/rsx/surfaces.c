@@ -66,14 +66,14 @@ static void layouts(void) {
 
 /* The third target blends, and the fourth is masked. */
 static void four_targets(void) {
-    static const u32 EXPECTED[4] = {MARK, 0x993366cc, 0xffffffff, 0xff306640};
+    static const u32 EXPECTED[4] = {MARK, 0x993366cc, 0xffaa755f, 0xff306640};
     u32 first = allocate(4 * BYTES);
     surface(PITCHED | DEPTH_24 | SURFACE_ARGB8, SIDE, SIDE, ROW, first, allocate(BYTES));
     SET(SECOND_SURFACE, first + BYTES, ROW, 0x1f), SET(LAST_SURFACES, ROW, ROW, first + 2 * BYTES, first + 3 * BYTES);
     clear(PAPER, 0);
     SET(BLEND, 0, ONE * 0x10001, ONE * 0x10001), SET(BLEND_TARGETS, 1 << 2, 0x4ff0);
-    fragment_program("MOV r0, i1; MOV r2, i1.zyxw; ADD r3, i1.x, i1.w; MOV r4, i1;");
-    rainbow(.9, 0), square(MARK, .5, 0);
+    fragment_program("MOV r0, i1; MOV r2, i1.zyxw; MUL r3, i1, i1.w; MOV r4, i1;");
+    square(MARK, .5, 0);
     SET(COLOUR_TARGETS, 1);
     EACH(target, 4) show(first + target * BYTES, A8R8G8B8, ROW), CHECK_MIDDLE(EXPECTED[target]);
 }

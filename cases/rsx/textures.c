@@ -108,12 +108,14 @@ static void channels(struct texture texture) {
 static void shapes(void) {
     static const u32 COLOURS[8] = {RED, 0xff00ffff, GREEN, 0xffff00ff, BLUE, 0xffffff00, WHITE, 0xff808080};
     u32 faces[6][32];
-    EACH(face, 6) EACH(i, 4) faces[face][i] = i ? COLOURS[face] : BLACK;
+    EACH(face, 6) EACH(i, 4) faces[face][i] = COLOURS[face] & (i ? WHITE : 0xff7f7f7f);
     bind(0, (struct texture){upload(faces, sizeof faces), A8R8G8B8, 2, 2, .cube = true});
     EACH(side, 2) {
         CONSTANT(0, -.5, -.5, side ? -.75 : -.25, 0), fragment_program("ADD r0, i4, c0; TEX r0, r0, t0;");
         cell(), mapped_square(1, 0, 0, 1);
-        CHECK(drawn(54, 30) == COLOURS[0] && drawn(30, 1) == COLOURS[3] && drawn(side ? 24 : 32, 24) == COLOURS[4 + side], true);
+        CHECK(drawn(54, 30) & 0x7f7f7f, COLOURS[0] & 0x7f7f7f);
+        CHECK(drawn(30, 1) & 0x7f7f7f, COLOURS[3] & 0x7f7f7f);
+        CHECK_PIXEL(side ? 24 : 32, 24, COLOURS[4 + side]);
     }
     struct texture volume = {upload(COLOURS, 32), A8R8G8B8, 2, 2, 2, .wrap = TO_EDGE};
     fragment_program("TEX r0, i4.xyy, t0;");

@@ -26,17 +26,16 @@ static void primitives(void) {
     }
 }
 
-/* However its vertices came, the square must be this one. */
-static void check_rainbow(int levels) {
+/* However its vertices came, the square must be the first one, but for levels that lie halfway and may round either way. */
+static void check_rainbow(void) {
     static u32 first[CELL][CELL];
     int differences = 0;
     settle();
     EACH(y, CELL) EACH(x, CELL) {
         u32 actual = *pixel(cell_left() + x, cell_top() + y);
         if (!first[y][x]) first[y][x] = actual;
-        differences += near(actual, first[y][x], levels) != first[y][x];
+        differences += near(actual, first[y][x], 1) != first[y][x];
     }
-    if (differences) printf("cell %d\n", cell_number);
 CHECK(differences, 0);
 }
 
@@ -47,33 +46,33 @@ static const struct { float x, y; u8 rgba[4]; } SQUARE[6] = {
 static void square_arrays(u32 offset) { array(POSITION, offset, FLOAT, 2, 12), array(COLOUR, offset + 8, SCALED_BYTE, 4, 12); }
 
 static void sources(void) {
-    cell(), rainbow(.5, 0), check_rainbow(0);
+    cell(), rainbow(.5, 0), check_rainbow();
     CHECK_NEAR(14, 14, RED, 12);
     CHECK_PIXEL(13, 13, PAPER);
 
     memcpy(main_memory + 0x8000, SQUARE, sizeof SQUARE);
     square_arrays(1u << 31 | 0x8000);
-    cell(), draw(QUADS, DRAW_ARRAYS, 2, 4), check_rainbow(0);
+    cell(), draw(QUADS, DRAW_ARRAYS, 2, 4), check_rainbow();
     square_arrays(upload(SQUARE, sizeof SQUARE));
-    cell(), draw(QUADS, DRAW_ARRAYS, 2, 4), check_rainbow(0);
+    cell(), draw(QUADS, DRAW_ARRAYS, 2, 4), check_rainbow();
 
     u32 shorts = upload((u16[]){0, 2, 3, 4, 2, 4, 5}, 14), words = upload((u32[]){0, 1, 2, 3}, 16);
-    cell(), SET(INDEX_OFFSET, shorts, 0x10), draw(TRIANGLES, DRAW_INDICES, 1, 6), check_rainbow(0);
+    cell(), SET(INDEX_OFFSET, shorts, 0x10), draw(TRIANGLES, DRAW_INDICES, 1, 6), check_rainbow();
     SET(ARRAY_BASE_INDEX, 2);
-    cell(), SET(INDEX_OFFSET, words, 0), draw(TRIANGLE_FAN, DRAW_INDICES, 0, 4), check_rainbow(0);
+    cell(), SET(INDEX_OFFSET, words, 0), draw(TRIANGLE_FAN, DRAW_INDICES, 0, 4), check_rainbow();
     SET(ARRAY_BASE_INDEX, 0);
     SET(RESTART, 1, 0xffff);
     SET(INDEX_OFFSET, upload((u16[]){2, 3, 4, 0xffff, 2, 4, 5}, 14), 0x10);
-    cell(), draw(TRIANGLE_STRIP, DRAW_INDICES, 0, 7), check_rainbow(0);
+    cell(), draw(TRIANGLE_STRIP, DRAW_INDICES, 0, 7), check_rainbow();
     SET(RESTART, 0);
 
-    cell(), begin(QUADS), SET(REPEATED | ELEMENTS_16, 3 << 16 | 2, 5 << 16 | 4), end(), check_rainbow(0);
-    cell(), begin(QUADS), SET(REPEATED | ELEMENT_32, 2, 3, 4, 5), end(), check_rainbow(0);
+    cell(), begin(QUADS), SET(REPEATED | ELEMENTS_16, 3 << 16 | 2, 5 << 16 | 4), end(), check_rainbow();
+    cell(), begin(QUADS), SET(REPEATED | ELEMENT_32, 2, 3, 4, 5), end(), check_rainbow();
     /* In the command stream, the first of four bytes is the lowest. */
     u32 stream[12];
     memcpy(stream, SQUARE + 2, sizeof stream);
     EACH(i, 4) stream[3 * i + 2] = __builtin_bswap32(stream[3 * i + 2]);
-    cell(), begin(QUADS), set_words(REPEATED | INLINE_ARRAY, stream, 12), end(), check_rainbow(0);
+    cell(), begin(QUADS), set_words(REPEATED | INLINE_ARRAY, stream, 12), end(), check_rainbow();
 }
 
 /* Two instances: the positions repeat every four vertices, and colour and offset step once in four. */
@@ -107,7 +106,7 @@ static void array_formats(void) {
     square_arrays(upload(SQUARE + 2, 48));
     EACH(i, COUNT(FORMATS)) {
         array(COLOUR, upload(FORMATS[i].colours, 4 * FORMATS[i].stride), FORMATS[i].type, FORMATS[i].type == PACKED ? 1 : 3, FORMATS[i].stride);
-        cell(), draw(QUADS, DRAW_ARRAYS, 0, 4), check_rainbow(1);
+        cell(), draw(QUADS, DRAW_ARRAYS, 0, 4), check_rainbow();
     }
     no_arrays();
 }

@@ -31,6 +31,7 @@ pub mod fragment {
 
 pub mod vertex {
     pub const MOV: u32 = 0x01;
+    pub const MUL: u32 = 0x02;
     pub const ADD: u32 = 0x03;
     pub const DP4: u32 = 0x07;
 

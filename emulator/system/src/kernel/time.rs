@@ -14,7 +14,7 @@ impl System {
 }
 
 /// What a sleep overshoots by. A console takes between 1,001 and 1,042 microseconds to sleep 1,000.
-const WAKE_MICROS: u64 = 20;
+const WAKE_MICROS: u64 = 18;
 
 syscalls! {
     141 fn sys_timer_usleep(system, micros: u64) -> CellResult {
