@@ -11,6 +11,7 @@ pub use discover::{find_titles, is_suite, load, suites_in};
 pub use spec::Boot;
 
 use crate::files;
+use serde_json::Value;
 use std::path::{Path, PathBuf};
 
 /// A case, with its paths resolved.
@@ -46,7 +47,7 @@ impl Case {
 /// The JSON Schema of a suite file.
 pub fn schema() -> String {
     let mut schema = schemars::generate::SchemaSettings::draft07()
-        .with_transform(schemars::transform::RecursiveTransform(without_default))
+        .with_transform(schemars::transform::RecursiveTransform(as_it_is_read))
         .into_generator()
         .into_root_schema_for::<spec::SuiteSpec>();
     schema.insert("title".into(), "cellrig suite".into());
@@ -54,9 +55,27 @@ pub fn schema() -> String {
     format!("{:#}\n", schema.as_value())
 }
 
-/// Rust's defaults, such as an empty name, are not values that a file should hold.
-fn without_default(schema: &mut schemars::Schema) {
+/// Follows [`yaml`] where that departs from the types: no key may be empty, a number may be a text, and one value may
+/// stand for a list of one.
+fn as_it_is_read(schema: &mut schemars::Schema) {
+    // Rust's defaults, such as an empty name, are not values that a file should hold.
     schema.remove("default");
+    if let Some(Value::Array(choices)) = schema.get_mut("anyOf") {
+        choices.retain(|choice| choice["type"] != "null");
+    }
+    let mut types = match schema.remove("type") {
+        Some(Value::Array(types)) => types,
+        Some(only) => vec![only],
+        None => return,
+    };
+    types.retain(|kind| kind != "null");
+    let takes_scalars = types.iter().any(|kind| kind == "string" || kind == "array");
+    for kind in ["string", "number"].map(Value::from).into_iter().filter(|_| takes_scalars) {
+        if !types.contains(&kind) {
+            types.push(kind);
+        }
+    }
+    schema.insert("type".into(), if types.len() == 1 { types.remove(0) } else { types.into() });
 }
 
 /// Lets the schema of a map also accept the text that stands for it.

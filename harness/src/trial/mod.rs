@@ -244,11 +244,10 @@ impl<'a> Trial<'a> {
             let compiled = if went_as_far { after.counts.modules_compiled as usize } else { 0 };
             let rewritten = self.compiled.iter().filter(|(file, was)| identity(file) != *was).count();
             if compiled.max(rewritten) > 0 {
-                let account = format!(
-                    "the warm boot compiled {}, and {} of the whole-title compile did not last",
-                    text::count(compiled, "module"),
-                    text::count(rewritten, "cache file"),
-                );
+                let account = match compiled {
+                    0 => format!("booting replaced or removed {}", text::count(rewritten, "cached file")),
+                    _ => format!("the warm boot compiled {} again", text::count(compiled, "module")),
+                };
                 findings.push(Finding::new(Verdict::Recompiled, "on a warm cache", account));
             }
         }

@@ -35,6 +35,17 @@ fn line_ends_marks_and_spaces_change_nothing() {
 }
 
 #[test]
+fn a_patch_applies_however_it_was_saved() {
+    let user = Sandbox::new();
+    user.write("hello.expected", "jello\n");
+    // The title's text starts after its ten instructions.
+    for patch in variants("- [ utf8, 0x100a8, j ]\n").into_iter().skip(1) {
+        user.write("patch.yml", patch);
+        user.judged("hello.elf --boots interpreter --patch patch.yml", Verdict::Pass);
+    }
+}
+
+#[test]
 fn anchors_merge_keys_and_defaults_reach_the_case() {
     let user = Sandbox::new();
     let suite = "\
@@ -82,7 +93,9 @@ fn a_mistake_gets_its_line_and_a_remedy() {
         ("    expect: { files: { ../x: t } }", 4, "not a guest's file"),
         ("  - name: a\n    title: hello.elf", 4, "two cases are named `a`"),
         ("  - name: b", 4, "the case has no `title`"),
-        ("\ttags: [x]", 4, "not valid YAML"),
+        ("\ttags: [x]", 4, "indent with spaces"),
+        ("    skip:\u{a0}why: not", 4, "did you mean `skip`?"),
+        ("    expect:\u{a0}{ exit: 0, a: b }", 4, "no-break space"),
         ("version: 2", 4, "use a newer cellrig"),
     ] {
         user.write("suite.yaml", format!("cases:\n  - name: a\n    title: hello.elf\n{lines}\n"));

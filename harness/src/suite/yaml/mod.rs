@@ -67,7 +67,9 @@ impl<'a> Document<'a> {
             Spell { node: &mut written, stop_at: None }.deserialize(parser())?;
             Ok(written)
         });
-        let written = read.map_err(|error| anyhow!("{}: not valid YAML: {error}", place(path, &error)))?;
+        let written = read.map_err(|error| {
+            anyhow!("{}: not valid YAML: {error}{}", place(path, &error), invisible_cause(&source, &error))
+        })?;
         Ok(Self { path, source, written })
     }
 
@@ -95,6 +97,18 @@ impl<'a> Document<'a> {
 fn place(path: &Path, error: &serde_yaml::Error) -> String {
     let position = error.location().map(|at| format!(":{}:{}", at.line(), at.column()));
     format!("{}{}", path.display(), position.unwrap_or_default())
+}
+
+/// Names a character that looks like a space, on the line of a syntax error or the one before.
+fn invisible_cause(source: &str, error: &serde_yaml::Error) -> &'static str {
+    let last = error.location().map_or(0, |at| at.line());
+    let near = source.lines().take(last).skip(last.saturating_sub(2));
+    let causes = near.filter_map(|line| match line {
+        _ if line.trim_start_matches(' ').starts_with('\t') => Some("; indent with spaces, not tabs"),
+        _ if line.contains('\u{a0}') => Some("; replace the no-break space there with a plain one"),
+        _ => None,
+    });
+    causes.last().unwrap_or_default()
 }
 
 impl Node {

@@ -86,12 +86,20 @@ impl<'de> Deserializer<'de> for &Node {
         self.deserialize_str(visitor)
     }
 
-    /// JSON, which is YAML too, can only spell a key such as a flip's number in quotes.
+    /// A number may stand in quotes. JSON, which is YAML too, has no other way to spell a flip's as a key.
     fn deserialize_u64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mistake> {
         match self.spelling().parse() {
             Ok(number) => visitor.visit_u64(number),
             Err(_) => self.deserialize_any(visitor),
         }
+    }
+
+    fn deserialize_u32<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mistake> {
+        self.deserialize_u64(visitor)
+    }
+
+    fn deserialize_u8<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Mistake> {
+        self.deserialize_u64(visitor)
     }
 
     /// A key without a value is a mistake, not a way to leave the key out: it might be a check that was meant.
@@ -123,7 +131,7 @@ impl<'de> Deserializer<'de> for &Node {
     }
 
     serde::forward_to_deserialize_any! {
-        bool i8 i16 i32 i64 u8 u16 u32 f32 f64 char bytes byte_buf unit unit_struct tuple tuple_struct map ignored_any
+        bool i8 i16 i32 i64 u16 f32 f64 char bytes byte_buf unit unit_struct tuple tuple_struct map ignored_any
     }
 }
 
