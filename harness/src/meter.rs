@@ -18,6 +18,9 @@ pub struct PhaseFigures {
     #[serde(serialize_with = "rounded")]
     pub cpu_seconds: f64,
     pub peak_rss_bytes: u64,
+    /// The part of it that is mapped from files, such as the executable. How those happen to lie in the page cache
+    /// moves it by ten MiB from one day to the next.
+    pub file_rss_bytes: u64,
 }
 
 /// Seconds to a tenth of a millisecond, which keeps a history short and reads back exactly.
@@ -27,8 +30,12 @@ fn rounded<S: serde::Serializer>(seconds: &f64, serializer: S) -> Result<S::Ok, 
 
 /// The most memory that a process has had resident since [`reset_peak`]; nothing once it has exited.
 pub fn peak_rss(pid: u32) -> Option<u64> {
+    status_bytes(pid, "VmHWM:")
+}
+
+fn status_bytes(pid: u32, key: &str) -> Option<u64> {
     let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
-    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
+    let line = status.lines().find_map(|line| line.strip_prefix(key))?;
     Some(line.split_whitespace().next()?.parse::<u64>().ok()? * 1024)
 }
 
@@ -83,6 +90,7 @@ impl Meter {
         Some(PhaseFigures {
             wall_seconds: self.started.elapsed().as_secs_f64() - open.start_seconds,
             cpu_seconds: cpu_seconds(std::process::id()).unwrap_or_default() - open.cpu_seconds,
+            file_rss_bytes: status_bytes(std::process::id(), "RssFile:").unwrap_or_default(),
             peak_rss_bytes: peak_rss(std::process::id()).unwrap_or_default(),
             ..open
         })
@@ -97,7 +105,9 @@ pub fn merge_phases<'a>(phases: impl IntoIterator<Item = &'a PhaseFigures>) -> V
             Some(known) => {
                 known.wall_seconds += phase.wall_seconds;
                 known.cpu_seconds += phase.cpu_seconds;
-                known.peak_rss_bytes = known.peak_rss_bytes.max(phase.peak_rss_bytes);
+                if phase.peak_rss_bytes > known.peak_rss_bytes {
+                    (known.peak_rss_bytes, known.file_rss_bytes) = (phase.peak_rss_bytes, phase.file_rss_bytes);
+                }
             }
             None => merged.push(phase.clone()),
         }

@@ -61,6 +61,8 @@ pub enum Question {
     PeakOver {
         phase: String,
         limit: Size,
+        /// If given, every build counts as having this much mapped from files, whatever the page cache made it.
+        file_rss: Option<u64>,
     },
     VersionIsNot(String),
 }
@@ -90,8 +92,9 @@ impl fmt::Display for Quality {
     }
 }
 
-fn peak(sighting: &Sighting, phase: &str) -> Option<Size> {
-    Some(Size(sighting.figures.as_ref()?.phase(phase)?.peak_rss_bytes))
+fn peak(sighting: &Sighting, phase: &str, file_rss: Option<u64>) -> Option<Size> {
+    let phase = sighting.figures.as_ref()?.phase(phase)?;
+    Some(Size((phase.peak_rss_bytes + file_rss.unwrap_or(phase.file_rss_bytes)).saturating_sub(phase.file_rss_bytes)))
 }
 
 impl Question {
@@ -105,7 +108,9 @@ impl Question {
         let question = match criteria.topic() {
             Topic::Failure => Self::about_failure(good, bad)?,
             Topic::Memory => {
-                let peaks = peak(good, &criteria.phase).zip(peak(bad, &criteria.phase));
+                let at_first = good.figures.as_ref().and_then(|figures| figures.phase(&criteria.phase));
+                let file_rss = at_first.filter(|_| criteria.rss_over.is_none()).map(|phase| phase.file_rss_bytes);
+                let peaks = peak(good, &criteria.phase, file_rss).zip(peak(bad, &criteria.phase, file_rss));
                 let (low, high) =
                     peaks.with_context(|| format!("one end does not finish its {} phase", criteria.phase))?;
                 let apart = high.0 as f64 >= LEAST_MEMORY_STEP * low.0 as f64;
@@ -116,6 +121,7 @@ impl Question {
                 Self::PeakOver {
                     phase: criteria.phase.clone(),
                     limit: criteria.rss_over.unwrap_or(Size(low.0.midpoint(high.0))),
+                    file_rss,
                 }
             }
             Topic::CacheVersion => {
@@ -171,7 +177,7 @@ impl Question {
                 found if found == *bad => (Quality::Bad, "the bad end's output".into()),
                 _ => (Quality::Skip, "its output is like neither end's".into()),
             },
-            Self::PeakOver { phase, limit } => peak(sighting, phase)
+            Self::PeakOver { phase, limit, file_rss } => peak(sighting, phase, *file_rss)
                 .map_or_else(otherwise, |peak| (bad_if(peak > *limit), format!("{phase} peak RSS {peak}"))),
             Self::VersionIsNot(old) => (sighting.cache_version.as_ref())
                 .map_or_else(otherwise, |version| (bad_if(version != old), format!("cache version {version}"))),
@@ -185,7 +191,7 @@ impl fmt::Display for Question {
             Self::Fails { signature, .. } => f.write_str(signature),
             Self::Output { good, bad } if good.text != bad.text => f.write_str("wrong output: not the good end's text"),
             Self::Output { .. } => f.write_str("wrong frame: not the good end's frames"),
-            Self::PeakOver { phase, limit } => write!(f, "{phase} peak RSS over {limit}"),
+            Self::PeakOver { phase, limit, .. } => write!(f, "{phase} peak RSS over {limit}"),
             Self::VersionIsNot(version) => write!(f, "a cache version other than {version}"),
         }
     }

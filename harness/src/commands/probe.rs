@@ -48,7 +48,7 @@ pub struct Args {
 impl Args {
     fn question(&self, sighting: &Sighting) -> Question {
         if let Some(limit) = self.rss_over {
-            return Question::PeakOver { phase: "compile".into(), limit };
+            return Question::PeakOver { phase: "compile".into(), limit, file_rss: None };
         }
         let wanted = self.signature.clone().unwrap_or_default();
         let found = sighting.failure.as_ref().map(|failure| failure.signature.clone());

@@ -160,7 +160,14 @@ impl Watcher<'_> {
         let phases = self.log.phases.iter().zip(ends).zip(measured).map(|((&(phase, start), end), (peak, cpu))| {
             let cpu_seconds = (cpu - std::mem::replace(&mut cpu_before, cpu)).max(0.0);
             let (phase, wall_seconds) = (phase.to_owned(), end - start);
-            PhaseFigures { phase, start_seconds: start, wall_seconds, cpu_seconds, peak_rss_bytes: peak }
+            PhaseFigures {
+                phase,
+                start_seconds: start,
+                wall_seconds,
+                cpu_seconds,
+                peak_rss_bytes: peak,
+                file_rss_bytes: 0,
+            }
         });
         phases.collect()
     }

@@ -27,6 +27,8 @@ pub struct Watch {
     pub least_share: f64,
     pub least_amount: f64,
     pub budget: fn(&Budget) -> Option<f64>,
+    /// The part of it that the state of the machine decides, and not the build.
+    pub incidental: fn(&Figures) -> f64,
     /// Whether it depends on how far the guest gets, and so compares only between boots that pass.
     pub needs_pass: bool,
 }
@@ -45,6 +47,7 @@ macro_rules! peak_rss {
                 least_share: $share,
                 least_amount: $mib * MIB,
                 budget: |budget| Some(budget.$budget?.0 as f64),
+                incidental: |figures| figures.phase($phase).map_or(0.0, |phase| phase.file_rss_bytes as f64),
                 needs_pass: $needs_pass,
             }),
         }
@@ -52,7 +55,14 @@ macro_rules! peak_rss {
 }
 
 const fn cost(least_share: f64, least_amount: f64, budget: fn(&Budget) -> Option<f64>) -> Option<Watch> {
-    Some(Watch { verdict: Verdict::CompileRegression, least_share, least_amount, budget, needs_pass: false })
+    Some(Watch {
+        verdict: Verdict::CompileRegression,
+        least_share,
+        least_amount,
+        budget,
+        incidental: |_| 0.0,
+        needs_pass: false,
+    })
 }
 
 pub const COMPILE_PEAK: &Metric = &METRICS[0];

@@ -18,11 +18,13 @@ const MORE_MEASUREMENTS: usize = 2;
 const CODE: &str = "code_digest";
 const CHART_RUNS: usize = 400;
 
-/// The records that count for one metric, and their values.
-fn trend<'a>(metric: &Metric, records: &'a [Record]) -> (Trend, Vec<&'a Record>) {
+/// The records that count for one metric, and their values as the machine would give them `today`.
+fn trend<'a>(metric: &Metric, records: &'a [Record], today: &Figures) -> (Trend, Vec<&'a Record>) {
     let (mut trend, mut sources) = (Trend::default(), Vec::new());
     for record in records.iter().filter(|record| !record.flagged.iter().any(|key| key == metric.key)) {
-        if let Some(value) = value(metric, record.figures.as_ref(), record.passed_cold) {
+        if let Some(value) =
+            record.figures.as_ref().and_then(|figures| value(metric, figures, record.passed_cold, today))
+        {
             trend.accepted = record.accepted.as_ref().map(|_| trend.values.len()).or(trend.accepted);
             trend.values.push(value);
             sources.push(record);
@@ -31,9 +33,9 @@ fn trend<'a>(metric: &Metric, records: &'a [Record]) -> (Trend, Vec<&'a Record>)
     (trend, sources)
 }
 
-fn value(metric: &Metric, figures: Option<&Figures>, passed_cold: bool) -> Option<f64> {
-    let comparable = passed_cold || !metric.watch.as_ref()?.needs_pass;
-    figures.and_then(metric.read).filter(|_| comparable)
+fn value(metric: &Metric, figures: &Figures, passed_cold: bool, today: &Figures) -> Option<f64> {
+    let watch = metric.watch.as_ref().filter(|watch| passed_cold || !watch.needs_pass)?;
+    Some((metric.read)(figures)? - (watch.incidental)(figures) + (watch.incidental)(today))
 }
 
 /// Adds a finding for each figure that regressed, and still does after `measure` has booted the case cold again.
@@ -80,8 +82,8 @@ fn regression(
     let watch = metric.watch.as_ref()?;
     // A figure that a later measurement lacks, such as the cores of a compile that is short again, is not confirmed.
     let values =
-        measured.iter().map(|figures| value(metric, Some(figures), passed_cold)).collect::<Option<Vec<_>>>()?;
-    let (trend, sources) = trend(metric, records);
+        measured.iter().map(|figures| value(metric, figures, passed_cold, &measured[0])).collect::<Option<Vec<_>>>()?;
+    let (trend, sources) = trend(metric, records, &measured[0]);
     let least = values.iter().copied().min_by(f64::total_cmp)?;
     let (kind, account, last_good) = match (watch.budget)(budget).filter(|&limit| least > limit) {
         Some(limit) => {
@@ -149,8 +151,8 @@ pub fn recall(case: &mut CaseResult, records: &[Record], date: &str) {
         commit: last.commit.clone(),
         last_good: runs().rfind(|record| !record.verdict.is_failure()).map(|record| record.build_name().to_owned()),
     });
-    let (trend, _) = trend(COMPILE_PEAK, records);
-    if case.figures.is_some() && !trend.is_long_enough() {
+    let trend = case.figures.as_ref().map(|today| trend(COMPILE_PEAK, records, today).0);
+    if let Some(trend) = trend.filter(|trend| !trend.is_long_enough()) {
         let runs = trend.values.len();
         case.history_note = Some(format!("too little history to judge its figures: {runs} of {LEAST_RUNS} runs"));
     }

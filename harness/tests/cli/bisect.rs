@@ -55,6 +55,7 @@ fn any_verdict_can_be_bisected() {
         (GOOD, "[ \"$engine\" != llvm ] || mkdir \"$cache/used\" || kill -SEGV $$; real", ""),
         ("real; peaks 100", "real; peaks 110", "--on memory"),
         ("real; peaks 100", "real; peaks 110", "--rss-over 105MiB"),
+        ("case $0 in *2) files=9 ;; esac; real; peaks $((100 + ${files:-0})) $files", "real; peaks 110", "--on memory"),
         ("real; version v1", "real; version v2", "--on cache-version"),
     ] {
         let user = builds(4, |n| if n < 3 { good } else { bad });

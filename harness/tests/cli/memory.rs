@@ -137,6 +137,17 @@ fn one_bad_measurement_is_not_reported() {
 }
 
 #[test]
+fn the_page_cache_neither_makes_nor_hides_a_step() {
+    let flagged = nights(12, |night| {
+        let (own, mapped) = (if night < 11 { 15 } else { 20 }, if night % 4 == 2 { 45 } else { 35 });
+        let mut figures = compile(f64::from(own + mapped));
+        figures.phases[0].file_rss_bytes = (mapped as u64) << 20;
+        figures
+    });
+    assert_eq!(flagged, [(11, "compile peak RSS went from 50.0 MiB to 55.0 MiB (+10.0%); last good: night 10".into())]);
+}
+
+#[test]
 fn idle_cores_are_flagged_unless_the_machine_was_crowded() {
     let serial_from_night_5 = |crowded: bool| {
         nights(6, |night| {

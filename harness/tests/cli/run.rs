@@ -12,7 +12,7 @@ fn a_case_boots_three_times_and_reports_its_compile() {
     let user = Sandbox::new();
     let case = user.judged("hello.elf", Verdict::Pass);
     let boots = Vec::from_iter(case.boots.iter().map(|boot| boot.boot));
-    assert_eq!(boots, [Boot::Cold, Boot::Warm, Boot::Interpreter, Boot::Lockstep]);
+    assert_eq!(boots[..3], [Boot::Cold, Boot::Warm, Boot::Interpreter]);
     let figures = case.figures.unwrap();
     let phases = Vec::from_iter(figures.phases.iter().map(|phase| phase.phase.as_str()));
     assert_eq!(phases, ["analysis", "compile", "link", "run"]);

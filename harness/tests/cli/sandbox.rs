@@ -35,7 +35,11 @@ is_clean() { [ -z "$(ls -A "$cache" 2>/dev/null)" ]; }
 # Changes what the real build told of itself.
 retell() { sed -i -E "$1" "$events"; }
 version() { retell "s/(\"cache_version\":)\"[^\"]*\"/\1\"$1\"/"; }
-peaks() { retell "s/(\"peak_rss_bytes\":)[0-9]+/\133554432/; /\"phase\":\"compile\"/s/(\"peak_rss_bytes\":)[0-9]+/\1$(($1 << 20))/"; }
+# The compile's peak in MiB, and the part of it that is mapped from files.
+peaks() {
+    retell 's/("peak_rss_bytes":).*/\133554432}/'
+    retell "/\"compile\"/s/33554432}/$(($1 << 20)),\"file_rss_bytes\":$((${2:-0} << 20))}/"
+}
 "#;
 
 pub struct Sandbox(tempfile::TempDir);
