@@ -65,7 +65,7 @@ impl Machine {
         let ppu = self.system.ppu.finish()?;
         self.report_cache_notices();
         let (counts, cycles, damaged_entries) = (self.system.counts, self.system.now(), self.damaged_entries);
-        let (instructions, calls, flips) = (counts.instructions + counts.spu_instructions, counts.calls, counts.flips);
+        let (instructions, calls, flips) = (self.system.instructions(), counts.calls, counts.flips);
         let (spu, rsx) = (self.system.spus.cluster.statistics(), self.system.rsx_statistics());
         Ok(Statistics { instructions, cycles, calls, flips, ppu, spu, rsx, damaged_entries })
     }

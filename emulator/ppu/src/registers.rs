@@ -151,6 +151,8 @@ pub struct Registers {
     pub(crate) reservation: u64,
     /// The lines that conditional stores have written to, each as bit `line % 64`, for the SPUs' reservations.
     pub(crate) conditional_stores: u64,
+    /// Every word before the vectors is a [`Reg`], so none may be padding.
+    _filler: u64,
     /// What FPSCR has yet to take in: see [`fpu`].
     pub(crate) last_compare: u64,
     pub(crate) last_operation: u64,
@@ -165,6 +167,8 @@ pub struct Registers {
     pub(crate) status: u32,
     pub pc: u32,
 }
+
+const _: () = assert!(offset_of!(Registers, vr) == offset_of!(Registers, last_operands) + size_of::<[u64; 3]>());
 
 impl Default for Registers {
     /// As a new thread has them: zero, but for VSCR's NJ.

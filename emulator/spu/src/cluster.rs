@@ -11,7 +11,7 @@ use std::{
 };
 
 use crate::{
-    Error, Event, Fault, Image, Policy, Spu, Statistics, interpreter::Core, mfc::LINE, recompiler::Recompiler,
+    Error, Event, Fault, Image, Planted, Policy, Spu, Statistics, interpreter::Core, mfc::LINE, recompiler::Recompiler,
     spu::Activity,
 };
 
@@ -34,6 +34,10 @@ impl Cluster {
     pub fn new(memory: Arc<Memory>, cache: Arc<Cache>, policy: Policy) -> Self {
         let recompiler = Recompiler::new(cache, policy);
         Self { ppu_reservation: None, memory, spus: Vec::new(), recompiler, instructions: 0 }
+    }
+
+    pub fn plant(&mut self, fault: Option<Planted>) {
+        self.recompiler.planted = fault;
     }
 
     pub fn insert(&mut self, spu: Spu) -> SpuId {
@@ -114,8 +118,11 @@ impl Cluster {
         } else {
             None
         };
-        self.instructions += core.now() - start - core.stalled;
-        spu.now = core.now();
+        let retired = core.now() - start - core.stalled;
+        (self.instructions, spu.now) = (self.instructions + retired, core.now());
+        if retired > 0 {
+            spu.extend_trail();
+        }
         Ok(event)
     }
 }

@@ -1,6 +1,7 @@
 //! One SPU's state.
 
-use std::hash::{Hash, Hasher};
+use rustc_hash::FxBuildHasher;
+use std::hash::BuildHasher;
 
 use crate::{
     Image, Register, Word,
@@ -72,6 +73,8 @@ pub struct Spu {
     pub(crate) midway: bool,
     pub(crate) patience: Patience,
     pub(crate) installed: Installed,
+    /// A hash of its registers at the end of every turn so far.
+    trail: u64,
 }
 
 impl Spu {
@@ -88,6 +91,7 @@ impl Spu {
             midway: false,
             patience: Patience::default(),
             installed: Installed::default(),
+            trail: 0,
         }
     }
 
@@ -138,14 +142,31 @@ impl Spu {
         format!("{doing} ({})", disassemble(word, pc))
     }
 
+    /// All that a guest could observe of it, by name, for comparing engines.
+    pub fn values(&self) -> impl Iterator<Item = (String, u128)> {
+        let others = [
+            ("pc", self.context.pc.into()),
+            ("local store's hash", FxBuildHasher.hash_one(self.store.mirror())),
+            ("channels' hash", FxBuildHasher.hash_one(self.rest())),
+            ("earlier registers' hash", self.trail),
+        ];
+        let registers =
+            Register::all().map(|register| (register.to_string(), self.context.registers[register.index()]));
+        registers.chain(others.map(|(name, value)| (name.into(), value.into())))
+    }
+
+    pub(crate) fn extend_trail(&mut self) {
+        self.trail = FxBuildHasher.hash_one((self.trail, &self.context.registers));
+    }
+
     /// Names the first thing that a guest could find different in the two.
     pub fn difference(&self, other: &Self) -> Option<String> {
         let (ours, theirs) = (&self.context, &other.context);
-        let register = (0..Register::COUNT).find(|&index| ours.registers[index] != theirs.registers[index]);
+        let both = |register: Register| [ours, theirs].map(|context| context.registers[register.index()]);
+        let register = Register::all().map(|register| (register, both(register))).find(|(_, [a, b])| a != b);
         let quadword = |spu: &Self, address| spu.store.quadword(address);
-        if let Some(index) = register {
-            let name = if index == Register::FPSCR.index() { "fpscr".into() } else { format!("${index}") };
-            Some(format!("{name} is {:032x} and {:032x}", ours.registers[index], theirs.registers[index]))
+        if let Some((register, [ours, theirs])) = register {
+            Some(format!("{register} is {ours:032x} and {theirs:032x}"))
         } else if ours.pc != theirs.pc {
             Some(format!("pc is {:#07x} and {:#07x}", ours.pc, theirs.pc))
         } else if self.store.mirror() != other.store.mirror() {
@@ -158,12 +179,5 @@ impl Spu {
 
     fn rest(&self) -> (u64, Activity, [u32; LATCH_COUNT], &Io) {
         (self.now, self.activity, self.context.latches, &self.io)
-    }
-}
-
-/// Covers what [`Spu::difference`] compares.
-impl Hash for Spu {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        (&self.context.registers, self.context.pc, self.store.mirror(), self.rest()).hash(state);
     }
 }

@@ -14,8 +14,13 @@ fn code(source: &str) -> Vec<u8> {
 
 #[test]
 fn generated_programs_do_not_diverge() {
-    let coverage = fuzz::run(1, 1_500_000).unwrap().unwrap_or_else(|found| panic!("{found}\n{}", found.program));
-    assert!(coverage.programs > 20);
+    let mut fuzzer = fuzz::Fuzzer::new(1, vec![Tier::Baseline, Tier::Optimized], None);
+    while fuzzer.coverage.instructions() < 1_500_000 {
+        if let Some(found) = fuzzer.step().unwrap() {
+            panic!("{found}\n{}", found.program);
+        }
+        assert!(fuzzer.coverage.programs < 1000, "too little runs compiled");
+    }
 }
 
 #[test]

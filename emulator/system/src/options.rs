@@ -16,6 +16,7 @@ pub struct Options {
     pub breakpoints: Vec<u32>,
     pub perf_map: bool,
     pub planted: Option<cellrig_ppu::check::Planted>,
+    pub planted_in_spu: Option<cellrig_spu::Planted>,
     /// Where the guest's writes land. Without one, a temporary folder.
     pub storage: Option<PathBuf>,
     pub arguments: Vec<String>,
@@ -43,6 +44,7 @@ impl Default for Options {
             breakpoints,
             perf_map,
             planted: None,
+            planted_in_spu: None,
             storage: None,
             arguments: Vec::new(),
             patches: Vec::new(),

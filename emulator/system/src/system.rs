@@ -70,7 +70,7 @@ impl System {
         let mut system = Box::new(Self {
             scheduler: Scheduler::new(options.schedule_seed),
             ppu: Ppu::new(memory.clone(), cache.clone(), ppu_options)?,
-            spus: Spus::new(memory.clone(), cache.clone(), engine),
+            spus: Spus::new(memory.clone(), cache.clone(), &options),
             memory,
             cache,
             counts: Counts::default(),
@@ -94,8 +94,9 @@ impl System {
         Ok(system)
     }
 
+    /// Retired by the PPU and the SPUs.
     pub fn instructions(&self) -> u64 {
-        self.counts.instructions
+        self.counts.instructions + self.counts.spu_instructions
     }
 
     pub fn emit(&mut self, event: Event) {

@@ -3,7 +3,7 @@
 use super::{Status, write_named};
 use crate::{files, units::Size};
 use anyhow::{Context, Result};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 const LARGEST_SOURCE: Size = Size::mib(16);
 
@@ -18,8 +18,11 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Status> {
-    let source = files::read(&args.source, LARGEST_SOURCE)?;
-    let image = cellrig_spu::assemble(&String::from_utf8_lossy(&source));
-    write_named(&args.out, image.with_context(|| args.source.display().to_string())?.to_elf())?;
+    write_named(&args.out, image(&args.source)?.to_elf())?;
     Ok(Status::FINE)
+}
+
+pub fn image(source: &Path) -> Result<cellrig_spu::Image> {
+    let text = files::read(source, LARGEST_SOURCE)?;
+    cellrig_spu::assemble(&String::from_utf8_lossy(&text)).with_context(|| source.display().to_string())
 }

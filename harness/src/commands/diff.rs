@@ -62,7 +62,14 @@ fn compare(args: &Args) -> Result<Account> {
         Err(error) => return Ok(session.fail(error.into())),
     };
     let (storage, greedy, planted) = (Some(scratch.path().to_owned()), args.greedy, args.check.plant);
-    let options = args.session.machine_options(Options { storage, greedy, planted, ..args.guest.machine_options() });
+    let planted_in_spu = args.check.plant_spu;
+    let options = args.session.machine_options(Options {
+        storage,
+        greedy,
+        planted,
+        planted_in_spu,
+        ..args.guest.machine_options()
+    });
     let until = args.until_instructions.map_or(u64::MAX, |Number(count)| count);
     let diff = Diff { title: &title, options, engines: engines.iter().map(|&engine| engine.into()).collect(), until };
     session.enter(Phase::Run);

@@ -16,11 +16,14 @@ pub struct CheckOptions {
     /// Test the checker: have what is checked take one PPU instruction for another, such as addc=add
     #[arg(long, value_name = "FROM=TO")]
     pub plant: Option<Planted>,
+    /// The same for an SPU instruction, such as a=sf
+    #[arg(long, value_name = "FROM=TO")]
+    pub plant_spu: Option<cellrig_spu::Planted>,
 }
 
 impl CheckOptions {
     pub fn is_default(&self) -> bool {
-        self.engine.is_empty() && self.plant.is_none()
+        self.engine.is_empty() && self.plant.is_none() && self.plant_spu.is_none()
     }
 
     pub fn engines(&self) -> Result<Vec<Engine>> {

@@ -14,4 +14,5 @@ mod run;
 mod sandbox;
 mod saved_files;
 mod shards;
+mod spu;
 mod usage;

@@ -3,7 +3,7 @@
 use std::{cell::RefCell, path::PathBuf, rc::Rc};
 
 use super::{Checkpoint, Diff};
-use crate::{Engine, Error, Event, Machine, Options, Outcome, Until};
+use crate::{Engine, Error, Event, Machine, Options, Outcome, Statistics, Until};
 
 pub struct Runner {
     pub machine: Machine,
@@ -68,6 +68,7 @@ impl Runner {
 
     pub fn finish(mut self) -> Result<Checkpoint, Error> {
         let last = self.checkpoint(true);
-        Ok(Checkpoint { interpreted: Some(self.machine.finish()?.ppu.interpreted_instructions), ..last })
+        let Statistics { ppu, spu, .. } = self.machine.finish()?;
+        Ok(Checkpoint { interpreted: Some(ppu.interpreted_instructions + spu.interpreted_instructions), ..last })
     }
 }

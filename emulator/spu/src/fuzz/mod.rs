@@ -5,18 +5,17 @@ mod program;
 use cellrig_jit::Cache;
 use cellrig_memory::{Access, Memory};
 use proptest::{
-    strategy::{Strategy, ValueTree},
+    strategy::{BoxedStrategy, Strategy, ValueTree},
     test_runner::{Config, RngSeed, TestRunner},
 };
 use std::{ops::Range, sync::Arc};
 
 use crate::{
-    Cluster, Error, Event, Image, LocalStore, Place, Policy, ROWS, Spu, SpuId, THREAD_BASE, Tier, Word, assemble,
-    local_store::ADDRESS_MASK, spu::Activity,
+    Cluster, Error, Event, Image, LocalStore, Place, Planted, Policy, ROWS, Spu, SpuId, THREAD_BASE, Tier, Word,
+    assemble, local_store::ADDRESS_MASK, spu::Activity,
 };
 use program::{MEMORY, Program, programs};
 
-pub const TIERS: [Tier; 2] = [Tier::Baseline, Tier::Optimized];
 /// The code that a program stops with at its end.
 const FINISHED: u16 = 0x2000;
 /// A program that has broken itself is given up after this many instructions or returns from the cluster.
@@ -42,8 +41,8 @@ impl Census {
 #[derive(Clone, Debug)]
 pub struct Coverage {
     pub programs: u64,
-    /// For each of [`TIERS`], how often each of [`ROWS`] ran in compiled code.
-    pub compiled: [Vec<u64>; 2],
+    /// For each tier, how often each of [`ROWS`] ran in compiled code.
+    compiled: Vec<Vec<u64>>,
 }
 
 impl Coverage {
@@ -66,74 +65,89 @@ pub struct Divergence {
     pub tier: Tier,
     pub instructions: u64,
     pub difference: String,
-    /// The shrunken program, which [`replay`] runs.
+    /// The shrunken program, which [`Fuzzer::replay`] runs, and the generated part of it.
     pub program: String,
+    pub body: String,
 }
 
-/// Runs programs until both tiers have run `instructions` generated ones. A seed gives the same programs again.
-pub fn run(seed: u64, instructions: u64) -> Result<Result<Coverage, Divergence>, Error> {
-    let mut runner = TestRunner::new(Config { rng_seed: RngSeed::Fixed(seed), ..Config::default() });
-    let (strategy, mut coverage) = (programs(), Coverage { programs: 0, compiled: TIERS.map(|_| vec![0; ROWS.len()]) });
-    while coverage.instructions() < instructions {
-        let mut tree = strategy.new_tree(&mut runner).expect("no program is rejected");
-        match check(&tree.current())? {
+/// Runs the programs of one seed.
+pub struct Fuzzer {
+    pub coverage: Coverage,
+    tiers: Vec<Tier>,
+    planted: Option<Planted>,
+    runner: TestRunner,
+    programs: BoxedStrategy<Program>,
+}
+
+/// For each tier, how often each of [`ROWS`] ran in compiled code.
+type Checked = Result<Vec<Vec<u64>>, Divergence>;
+
+impl Fuzzer {
+    pub fn new(seed: u64, tiers: Vec<Tier>, planted: Option<Planted>) -> Self {
+        let runner = TestRunner::new(Config { rng_seed: RngSeed::Fixed(seed), ..Config::default() });
+        let coverage = Coverage { programs: 0, compiled: vec![vec![0; ROWS.len()]; tiers.len()] };
+        Self { coverage, tiers, planted, runner, programs: programs().boxed() }
+    }
+
+    /// Checks the next program, and shrinks it if it diverges.
+    pub fn step(&mut self) -> Result<Option<Divergence>, Error> {
+        let mut tree = self.programs.new_tree(&mut self.runner).expect("no program is rejected");
+        let mut smallest = match self.check(&tree.current(), &self.tiers)? {
+            Err(divergence) => divergence,
             Ok(compiled) => {
-                let totals = coverage.compiled.iter_mut().flatten();
+                let totals = self.coverage.compiled.iter_mut().flatten();
                 totals.zip(compiled.iter().flatten()).for_each(|(total, count)| *total += count);
-                coverage.programs += 1;
+                self.coverage.programs += 1;
+                return Ok(None);
             }
-            Err(divergence) => return shrink(&mut tree, divergence).map(Err),
+        };
+        let (tier, mut failed) = ([smallest.tier], true);
+        for _ in 0..SHRINK_STEPS {
+            if !(if failed { tree.simplify() } else { tree.complicate() }) {
+                break;
+            }
+            failed = self.check(&tree.current(), &tier)?.map_err(|smaller| smallest = smaller).is_err();
         }
+        Ok(Some(smallest))
     }
-    Ok(Ok(coverage))
-}
 
-fn shrink(tree: &mut impl ValueTree<Value = Program>, mut smallest: Divergence) -> Result<Divergence, Error> {
-    let mut failed = true;
-    for _ in 0..SHRINK_STEPS {
-        if !(if failed { tree.simplify() } else { tree.complicate() }) {
-            break;
-        }
-        failed = check(&tree.current())?.map_err(|smaller| smallest = smaller).is_err();
+    /// Runs a program that a [`Divergence`] gave.
+    pub fn replay(&self, image: &Image) -> Result<Option<Divergence>, Error> {
+        Ok(self.compare(image, 0..0, &self.tiers)?.err())
     }
-    Ok(smallest)
-}
 
-/// Runs a program that a [`Divergence`] gave.
-pub fn replay(image: &Image) -> Result<Option<Divergence>, Error> {
-    Ok(compare(image, 0..0)?.err())
-}
+    fn check(&self, program: &Program, tiers: &[Tier]) -> Result<Checked, Error> {
+        let source = program.source();
+        let image = assemble(&source).unwrap_or_else(|error| panic!("{error} in the generated program\n{source}"));
+        let checked = self.compare(&image, Program::body(&image.segments[0].bytes), tiers)?;
+        Ok(checked.map_err(|found| Divergence { program: source, body: program.items().join("\n"), ..found }))
+    }
 
-type Checked = Result<[Vec<u64>; 2], Divergence>;
-
-fn check(program: &Program) -> Result<Checked, Error> {
-    let source = program.source();
-    let image = assemble(&source).unwrap_or_else(|error| panic!("{error} in the generated program\n{source}"));
-    Ok(compare(&image, Program::body(&image.segments[0].bytes))?
-        .map_err(|found| Divergence { program: source, ..found }))
-}
-
-fn compare(image: &Image, body: Range<u32>) -> Result<Checked, Error> {
-    let mut reference = Bench::new(image, Policy::Interpret, body.clone())?;
-    let [baseline, optimized] = TIERS.map(|tier| Bench::new(image, Policy::Always(tier), body.clone()));
-    let mut subjects = [baseline?, optimized?];
-    for round in 0..MOST_ROUNDS {
-        let expected = reference.advance(round)?;
-        for (tier, subject) in TIERS.into_iter().zip(&mut subjects) {
-            let event = subject.advance(round)?;
-            let difference = (event != expected).then(|| format!("the event is {expected:x?} and {event:x?}"));
-            if let Some(difference) = difference.or_else(|| reference.difference(subject)) {
-                let instructions = reference.cluster.instructions();
-                return Ok(Err(Divergence { tier, instructions, difference, program: String::new() }));
+    fn compare(&self, image: &Image, body: Range<u32>, tiers: &[Tier]) -> Result<Checked, Error> {
+        let bench = |policy| Bench::new(image, policy, self.planted, body.clone());
+        let mut reference = bench(Policy::Interpret)?;
+        let mut subjects = tiers.iter().map(|&tier| bench(Policy::Always(tier))).collect::<Result<Vec<_>, _>>()?;
+        for round in 0..MOST_ROUNDS {
+            let expected = reference.advance(round)?;
+            for (&tier, subject) in tiers.iter().zip(&mut subjects) {
+                let event = subject.advance(round)?;
+                let difference = (event != expected).then(|| format!("the event is {expected:x?} and {event:x?}"));
+                if let Some(difference) = difference.or_else(|| reference.difference(subject)) {
+                    let (instructions, (program, body)) = (reference.cluster.instructions(), Default::default());
+                    return Ok(Err(Divergence { tier, instructions, difference, program, body }));
+                }
+            }
+            if expected == Some(Event::Stopped(FINISHED)) || reference.cluster.instructions() > LONGEST_RUN {
+                break;
             }
         }
-        if expected == Some(Event::Stopped(FINISHED)) || reference.cluster.instructions() > LONGEST_RUN {
-            break;
-        }
+        // Retries of an instruction that blocks or faults are counted alike on both sides.
+        let compiled = |subject: &Bench| {
+            let rows = reference.rows().zip(subject.rows());
+            rows.map(|(all, interpreted)| all.saturating_sub(interpreted)).collect()
+        };
+        Ok(Ok(subjects.iter().map(compiled).collect()))
     }
-    // Retries of an instruction that blocks or faults are counted alike on both sides.
-    Ok(Ok(subjects
-        .map(|subject| reference.rows().zip(subject.rows()).map(|(all, some)| all.saturating_sub(some)).collect())))
 }
 
 /// One SPU, and a stand-in for the system that keeps it going whatever it does.
@@ -145,11 +159,12 @@ struct Bench {
 }
 
 impl Bench {
-    fn new(image: &Image, policy: Policy, addresses: Range<u32>) -> Result<Self, Error> {
+    fn new(image: &Image, policy: Policy, planted: Option<Planted>, addresses: Range<u32>) -> Result<Self, Error> {
         let refused = |error| Error::host("guest memory")(std::io::Error::other(error));
         let memory = Arc::new(Memory::new().map_err(refused)?);
         memory.map(MEMORY.start, MEMORY.len() as u32, Access::ReadWrite).map_err(refused)?;
         let mut cluster = Cluster::new(memory.clone(), Arc::new(Cache::new(None, "")), policy);
+        cluster.plant(planted);
         cluster.recompiler.census = Some(Census { addresses, rows: vec![0; ROWS.len()] });
         let store = LocalStore::private().map_err(Error::host("a local store"))?;
         let mut spu = Spu::new(store, Place { window: THREAD_BASE, group: Some(0) });

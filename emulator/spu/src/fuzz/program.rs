@@ -140,6 +140,12 @@ impl Program {
         BODY..4 * words.rposition(|word| word.op() == Some(Op::fscrrd)).unwrap_or(0) as u32
     }
 
+    /// The source of the body.
+    pub fn items(&self) -> Vec<String> {
+        let items = self.items.iter().enumerate();
+        items.map(|(index, item)| format!("i{index}: {}", item.source(index, self.items.len()))).collect()
+    }
+
     /// `$100` counts laps, `$101` points at scratch space, `$102` at the lap's values, and `$103` and `$104`
     /// are temporaries. Interrupts are counted in `$110`.
     pub fn source(&self) -> String {
@@ -156,9 +162,7 @@ impl Program {
         );
         let mut line = |line: String| writeln!(text, "{line}").expect("a string takes anything");
         (0..WORKING_REGISTERS).for_each(|register| line(format!("lqd ${register},{}($102)", 16 * register)));
-        for (index, item) in self.items.iter().enumerate() {
-            line(format!("i{index}: {}", item.source(index, self.items.len())));
-        }
+        self.items().into_iter().for_each(&mut line);
         // The FPSCR is summed too, and then gets new rounding modes and no flags.
         line(format!("i{}: fscrrd $103; a $31,$31,$103", self.items.len()));
         line("fsmbi $103,0x2000; and $103,$103,$1; fscrwr $103".into());

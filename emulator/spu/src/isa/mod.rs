@@ -94,6 +94,12 @@ impl Register {
     }
 }
 
+impl std::fmt::Display for Register {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        if *self == Self::FPSCR { f.write_str("fpscr") } else { write!(f, "${}", self.0) }
+    }
+}
+
 impl Word {
     /// Set in an indirect branch that turns interrupts on when it is taken.
     pub const ENABLE_INTERRUPTS: u32 = 1 << 18;

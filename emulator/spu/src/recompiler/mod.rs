@@ -6,6 +6,7 @@ mod guard;
 mod installed;
 mod layout;
 mod loops;
+mod planted;
 mod span;
 mod statistics;
 mod translator;
@@ -13,6 +14,7 @@ mod unit;
 mod whole;
 
 pub use installed::Installed;
+pub use planted::Planted;
 pub use statistics::Statistics;
 pub use unit::{Tier, Unit};
 
@@ -61,13 +63,14 @@ pub struct Recompiler {
     /// The loops whose shuffle controls have turned out not to be constants.
     varying_controls: FxHashSet<u32>,
     statistics: Statistics,
+    pub planted: Option<Planted>,
     pub census: Option<Census>,
 }
 
 impl Recompiler {
     pub fn new(cache: Arc<Cache>, policy: Policy) -> Self {
-        let (loaded, sites, varying_controls, statistics) = Default::default();
-        Self { cache, policy, arena: Arena::default(), loaded, sites, varying_controls, statistics, census: None }
+        let (arena, loaded, sites, varying_controls, statistics, planted, census) = Default::default();
+        Self { cache, policy, arena, loaded, sites, varying_controls, statistics, planted, census }
     }
 
     /// Runs to a slice point or a pause: the next one, or a later one that the budget allows.
@@ -142,6 +145,7 @@ impl Recompiler {
         let site = self.sites.entry(pc).or_default();
         (site.heat, site.versions) = (0, versions + 1);
         let Some(mut unit) = unit else { return Ok(None) };
+        unit.planted = self.planted;
         let layout = Layout::of(&unit);
         if !layout.entries.contains(&pc) {
             // The middle of a baseline block: the interpreter takes it from here to the next entry.

@@ -6,7 +6,7 @@ use std::collections::{BTreeSet, VecDeque};
 
 use super::{layout::Layout, translator::translate};
 use crate::{
-    Register, Spu, Word,
+    Planted, Register, Spu, Word,
     isa::Flow,
     local_store::{ADDRESS_MASK, LocalStore},
 };
@@ -52,6 +52,7 @@ impl Guards {
 pub struct Unit {
     pub(super) tier: Tier,
     pub(super) guards: Guards,
+    pub(super) planted: Option<Planted>,
     pub(super) start: u32,
     /// Registers that the loop at `start` expects to hold these shuffle controls.
     pub(super) controls: Vec<(Register, u128)>,
@@ -120,11 +121,12 @@ impl Unit {
                 _ => runs.push((at, vec![store.word(at)])),
             }
         }
-        Self { tier, guards: Guards::Nowhere, start, controls: Vec::new(), runs }
+        Self { tier, guards: Guards::Nowhere, planted: None, start, controls: Vec::new(), runs }
     }
 
     pub(super) fn instructions(&self) -> impl Iterator<Item = (u32, Word)> {
-        self.runs.iter().flat_map(|(first, words)| (*first..).step_by(4).zip(words.iter().copied().map(Word)))
+        let read = move |&word: &u32| self.planted.map_or(Word(word), |fault| fault.misread(Word(word)));
+        self.runs.iter().flat_map(move |(first, words)| (*first..).step_by(4).zip(words.iter().map(read)))
     }
 
     /// Every address that control may go to by a direct branch, a return or falling through.

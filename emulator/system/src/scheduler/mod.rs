@@ -84,7 +84,7 @@ impl System {
             }
             let cycles_to_pause = match until {
                 Until::End => clock::END_OF_TIME,
-                Until::Instructions(count) => count.saturating_sub(self.counts.instructions),
+                Until::Instructions(count) => count.saturating_sub(self.instructions()),
                 Until::Cycles(time) => time.saturating_sub(self.clock.now),
             };
             if cycles_to_pause == 0 {
@@ -156,7 +156,7 @@ impl System {
         if self.has_ended() {
             return;
         }
-        let retired = self.counts.instructions + self.counts.spu_instructions;
+        let retired = self.instructions();
         let instructions_left = self.options.max_instructions.map_or(u64::MAX, |limit| limit.saturating_sub(retired));
         let last_cycle = self
             .options

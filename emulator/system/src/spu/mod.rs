@@ -16,7 +16,7 @@ use cellrig_ppu::Engine;
 use cellrig_spu::{Cluster, Event, FaultKind, Policy, SpuId, TURN, Tier, disassemble};
 use std::{collections::BTreeMap, sync::Arc};
 
-use crate::{Error, Fault, ThreadReport, prelude::*};
+use crate::{DeviceValue, Error, Fault, Options, ThreadReport, prelude::*};
 
 /// The Cell has eight. One is switched off and one is the system's.
 const SPUS: u32 = 6;
@@ -44,15 +44,17 @@ enum Owner {
 }
 
 impl Spus {
-    pub(crate) fn new(memory: Arc<Memory>, cache: Arc<Cache>, engine: Engine) -> Self {
-        let policy = match engine {
+    pub(crate) fn new(memory: Arc<Memory>, cache: Arc<Cache>, options: &Options) -> Self {
+        let policy = match options.engine {
             Engine::Llvm => Policy::Tiered,
             Engine::Interpreter => Policy::Interpret,
             Engine::Baseline => Policy::Always(Tier::Baseline),
             Engine::Optimized => Policy::Always(Tier::Optimized),
         };
+        let mut cluster = Cluster::new(memory, cache, policy);
+        cluster.plant(options.planted_in_spu);
         Self {
-            cluster: Cluster::new(memory, cache, policy),
+            cluster,
             owners: BTreeMap::new(),
             set_aside: None,
             raw: Default::default(),
@@ -108,6 +110,15 @@ impl System {
             Some(ThreadReport { thread: self.spu_label(id), pc: spu.context.pc, state })
         };
         self.spus.owners.iter().filter_map(report).collect()
+    }
+
+    pub(crate) fn spu_values(&self) -> Vec<DeviceValue> {
+        let values = |&id| {
+            let label = self.spu_label(id);
+            let values = self.spus.cluster[id].values();
+            values.map(move |(name, value)| DeviceValue { name: format!("{name} of {label}"), value })
+        };
+        self.spus.owners.keys().flat_map(values).collect()
     }
 
     /// An SPU that waits is looked at once a turn while the PPU works, because any store may end its wait.

@@ -1,10 +1,11 @@
 //! `cellrig fuzz`. Each processor has a module with a `run`.
 
 mod ppu;
+mod spu;
 
 use super::{Status, reproducer::CheckOptions, say};
 use crate::{
-    interrupt,
+    interrupt, text,
     units::{Number, Span},
 };
 use anyhow::Result;
@@ -30,6 +31,9 @@ pub struct Args {
     /// What to generate programs for; may be repeated [default: all]
     #[arg(long, value_delimiter = ',')]
     processor: Vec<Processor>,
+    /// Only run this SPU program, which an earlier divergence left
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["seed", "instructions", "time", "processor"])]
+    replay_spu: Option<std::path::PathBuf>,
     #[command(flatten)]
     check: CheckOptions,
 }
@@ -37,6 +41,7 @@ pub struct Args {
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Processor {
     Ppu,
+    Spu,
 }
 
 /// One processor's share of a run.
@@ -61,14 +66,19 @@ pub fn run(args: Args) -> Result<Status> {
         args.instructions.map_or(if args.time.is_some() { u64::MAX } else { 1_000_000 }, |count| count.0);
     anyhow::ensure!(instructions > 0, "--instructions 0 would check nothing");
     args.check.engines()?;
+    let campaign = || Campaign { args: &args, seed, instructions, started: Instant::now() };
+    if let Some(source) = &args.replay_spu {
+        return spu::replay(&campaign(), source);
+    }
     interrupt::catch()?;
     // First, so that even a crash can be repeated.
     say(format!("seed {seed}"));
     let chosen = |processor: &&Processor| args.processor.is_empty() || args.processor.contains(processor);
     for processor in Processor::value_variants().iter().filter(chosen) {
-        let campaign = Campaign { args: &args, seed, instructions, started: Instant::now() };
+        let campaign = campaign();
         let status = match processor {
             Processor::Ppu => ppu::run(&campaign)?,
+            Processor::Spu => spu::run(&campaign)?,
         };
         if interrupt::requested() {
             return Ok(Status::INTERRUPTED);
@@ -77,4 +87,12 @@ pub fn run(args: Args) -> Result<Status> {
         }
     }
     Ok(Status::FINE)
+}
+
+fn agreed(processor: &str, programs: u64, instructions: u64, (row, runs): (impl std::fmt::Display, u64)) -> Status {
+    let (programs, runs) = (text::count(programs as usize, "program"), text::count(runs as usize, "time"));
+    say(format!(
+        "{processor}: no divergence in {programs} and {instructions} compiled instructions; the rarest, {row}, ran {runs}"
+    ));
+    Status::FINE
 }

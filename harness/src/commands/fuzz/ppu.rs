@@ -3,7 +3,7 @@
 use super::Campaign;
 use crate::{
     commands::{Status, progress_bar, say},
-    files, text,
+    files,
 };
 use anyhow::{Result, ensure};
 use cellrig_machine::diff::{
@@ -32,14 +32,8 @@ pub fn run(campaign: &Campaign) -> Result<Status> {
         bar.set_position(instructions);
     }
     bar.finish_and_clear();
-    let (coverage, (row, runs)) = (&fuzzer.coverage, fuzzer.coverage.rarest_row());
-    say(format!(
-        "ppu: no divergence in {} and {} compiled instructions; the rarest, {row}, ran {}",
-        text::count(coverage.programs as usize, "program"),
-        coverage.instructions(),
-        text::count(runs as usize, "time"),
-    ));
-    Ok(Status::FINE)
+    let coverage = &fuzzer.coverage;
+    Ok(super::agreed("ppu", coverage.programs, coverage.instructions(), coverage.rarest_row()))
 }
 
 fn report(campaign: &Campaign, program: u64, failure: &Failure) -> Result<Status> {
