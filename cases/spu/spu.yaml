@@ -1,6 +1,4 @@
 version: 1
-defaults:
-  boots: [cold, warm, interpreter, baseline, optimized]
 cases:
   - { name: threads, title: ../build/spu/threads.elf, expect: { exit: 0 } }
   - { name: events, title: ../build/spu/events.elf, expect: { exit: 0, tty: { contains: hello from an SPU } } }

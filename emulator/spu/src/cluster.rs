@@ -11,8 +11,8 @@ use std::{
 };
 
 use crate::{
-    Error, Event, Fault, Image, Planted, Policy, Spu, Statistics, interpreter::Core, mfc::LINE, recompiler::Recompiler,
-    spu::Activity,
+    Error, Event, Fault, Image, Planted, Policy, Spu, Statistics, Stretch, interpreter::Core, mfc::LINE,
+    recompiler::Recompiler, spu::Activity,
 };
 
 /// About 20 microseconds.
@@ -24,6 +24,8 @@ pub struct SpuId(usize);
 pub struct Cluster {
     /// An address in the line that the PPU has reserved. An SPU's write to the line clears it.
     pub ppu_reservation: Option<u32>,
+    /// Grows with everything that the SPUs run, if it is there.
+    pub trace: Option<Vec<Stretch>>,
     memory: Arc<Memory>,
     spus: Vec<Option<Box<Spu>>>,
     pub(crate) recompiler: Recompiler,
@@ -33,7 +35,7 @@ pub struct Cluster {
 impl Cluster {
     pub fn new(memory: Arc<Memory>, cache: Arc<Cache>, policy: Policy) -> Self {
         let recompiler = Recompiler::new(cache, policy);
-        Self { ppu_reservation: None, memory, spus: Vec::new(), recompiler, instructions: 0 }
+        Self { ppu_reservation: None, trace: None, memory, spus: Vec::new(), recompiler, instructions: 0 }
     }
 
     pub fn plant(&mut self, fault: Option<Planted>) {
@@ -62,7 +64,7 @@ impl Cluster {
             let before = self.instructions;
             for index in 0..self.spus.len() {
                 let Some(mut spu) = self.spus[index].take_if(|spu| wants_turn(spu, now)) else { continue };
-                let event = self.give_turn(&mut spu, now);
+                let event = self.give_turn(SpuId(index), &mut spu, now);
                 self.spus[index] = Some(spu);
                 if let Some(event) = event? {
                     return Ok(Some((SpuId(index), event)));
@@ -104,7 +106,7 @@ impl Cluster {
         self.recompiler.precompile(images, jobs, digest)
     }
 
-    fn give_turn(&mut self, spu: &mut Spu, now: u64) -> Result<Option<Event>, Error> {
+    fn give_turn(&mut self, id: SpuId, spu: &mut Spu, now: u64) -> Result<Option<Event>, Error> {
         spu.now = spu.now.max(now);
         let mut core = Core::new(spu, &self.memory, &mut self.spus, &mut self.ppu_reservation);
         let start = core.now();
@@ -114,7 +116,10 @@ impl Cluster {
             Some(Event::Fault(Fault { kind, pc, instruction: core.spu.store.word(pc) }))
         } else if core.spu.is_running() {
             core.pause = None;
-            core.take_turn(now + TURN, &mut self.recompiler)?
+            core.take_turn(now + TURN, |core| match &mut self.trace {
+                None => self.recompiler.run(core),
+                Some(trace) => core.run_stretch(id, &mut self.recompiler).map(|stretch| trace.push(stretch)),
+            })?
         } else {
             None
         };

@@ -3,22 +3,37 @@
 //! The SPU is interpreted for a few laps of its loop with the clock held still. If it comes back to the
 //! same pc in the same state, having changed nothing outside, every further lap would do the same.
 
+use rustc_hash::FxHashMap;
+
 use crate::{
-    Register, Word,
+    LocalStore, Register, Word,
     interpreter::{Core, Pause},
+    local_store::QUADWORD_MASK,
 };
 
 /// The most instructions that one look at a loop takes.
-const LONGEST_WATCH: u32 = 400;
-const POLLS_BEFORE_WATCHING: std::ops::RangeInclusive<u32> = 8..=4096;
+const LONGEST_WATCH: u32 = 2000;
+const POLLS_BEFORE_WATCHING: std::ops::RangeInclusive<u32> = 8..=16384;
 /// A loop may poll local store, which goes unseen, so a whole turn counts as this many polls.
 const POLLS_PER_TURN: u32 = 64;
 
 pub struct Watch {
     pub since: u64,
-    /// The loop changed local store or wrote outside the SPU.
+    /// The loop wrote outside the SPU.
     pub effects: bool,
     read_clock: bool,
+    /// What the quadwords that it has written held before. A lap may change its stack and change it back.
+    overwritten: FxHashMap<u32, u128>,
+}
+
+impl Watch {
+    /// Comes before a write to local store.
+    pub fn note_write(&mut self, store: &LocalStore, address: u32, size: u32) {
+        for offset in (0..size).step_by(16) {
+            let at = address.wrapping_add(offset) & QUADWORD_MASK;
+            self.overwritten.entry(at).or_insert_with(|| store.quadword(at));
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -98,7 +113,7 @@ impl Core<'_> {
     /// Runs a few laps. They take no guest time unless the verdict is `Busy`.
     pub fn watch_loop(&mut self) -> Verdict {
         let (since, budget, stalled) = (self.now(), self.spu.context.budget, self.stalled);
-        self.watch = Some(Watch { since, effects: false, read_clock: false });
+        self.watch = Some(Watch { since, effects: false, read_clock: false, overwritten: FxHashMap::default() });
         let repeats = self.comes_back_unchanged();
         let read_clock = self.watch.take().is_some_and(|watch| watch.read_clock);
         let verdict = match (repeats, read_clock) {
@@ -114,10 +129,11 @@ impl Core<'_> {
         verdict
     }
 
-    /// Brent's cycle search: the state to return to is renewed after 1, 2 and 4 visits to the pc.
+    /// Brent's cycle search: the state to return to is renewed after 1, 2, 4 and more visits to the pc.
     fn comes_back_unchanged(&mut self) -> bool {
         let (anchor, mut left) = (self.spu.context.pc, LONGEST_WATCH);
-        for visits in [1, 2, 4] {
+        for visits in [1, 2, 4, 8, 16, 32] {
+            self.watch.iter_mut().for_each(|watch| watch.overwritten.clear());
             let (registers, latches, io) = (self.spu.context.registers, self.spu.context.latches, self.spu.io.clone());
             let mut counters = Counters::default();
             for _ in 0..visits {
@@ -132,8 +148,11 @@ impl Core<'_> {
                         break;
                     }
                 }
-                let context = &self.spu.context;
-                if counters.explain(&registers, &context.registers) && latches == context.latches && io == self.spu.io {
+                let (context, mut overwritten) = (&self.spu.context, self.watch.iter().flat_map(|it| &it.overwritten));
+                if counters.explain(&registers, &context.registers)
+                    && (latches, &io) == (context.latches, &self.spu.io)
+                    && overwritten.all(|(&at, &before)| self.spu.store.quadword(at) == before)
+                {
                     return true;
                 }
             }

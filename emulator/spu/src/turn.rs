@@ -4,7 +4,6 @@ use crate::{
     Error, Event, FaultKind,
     idle::Verdict,
     interpreter::{Core, Pause},
-    recompiler::Recompiler,
     spu::Activity,
 };
 
@@ -20,7 +19,12 @@ const SHORTEST_DELAY: u64 = 40;
 
 impl Core<'_> {
     /// Runs until the first slice point at or after `end`, or until the SPU waits or has an event.
-    pub fn take_turn(&mut self, end: u64, recompiler: &mut Recompiler) -> Result<Option<Event>, Error> {
+    /// `advance` runs instructions, as `Recompiler::run` does.
+    pub fn take_turn(
+        &mut self,
+        end: u64,
+        mut advance: impl FnMut(&mut Self) -> Result<(), Error>,
+    ) -> Result<Option<Event>, Error> {
         self.spu.store.suspect |= self.spu.store.is_shared();
         self.spu.activity = loop {
             if self.now() >= end {
@@ -41,7 +45,7 @@ impl Core<'_> {
                 }
             }
             while self.pause.is_none() && self.spu.context.budget > 0 {
-                recompiler.run(self)?;
+                advance(self)?;
             }
             self.spu.midway |= self.pause.is_some();
             match self.pause.take() {

@@ -13,6 +13,14 @@ fn every_kind_of_polling_loop_goes_quiet_and_wakes() {
         ("ai $9,$9,1; rchcnt $3,$SPU_RdInMbox".into(), mail),
         (dma(0xd0, 0x1000, MEMORY, 128, 0) + "rdch $4,$MFC_RdAtomicStat; lqa $3,0x1000", store),
         (dma(0x40, 0x1000, MEMORY, 16, 0) + &wait + "; lqa $3,0x1000", store),
+        // As compiled code polls: through a stack that changes within a lap, and with a loop inside the loop.
+        (
+            format!(
+                "stqa $79,0x1000; {}; il $5,8; copy: ai $5,$5,-1; stqa $5,0x1010; brnz $5,copy; lqa $3,0x1000",
+                dma(0x40, 0x1000, MEMORY, 16, 0)
+            ),
+            store,
+        ),
         ("stqa $1,0x2000; lqa $3,0x1000".into(), |rig, id| rig.spus[id].store.write(0x1003, &[1])),
     ];
     for (poll, wake) in loops {
@@ -37,6 +45,14 @@ fn a_loop_that_polls_as_it_works_is_not_held_up() {
         rig.finish();
         assert_eq!(rig.spus.instructions(), 400_002);
         assert!(rig.now < 400_002);
+    });
+}
+
+#[test]
+fn a_loop_that_counts_only_in_local_store_is_not_held_up() {
+    in_every_engine(|rig| {
+        rig.start("ila $5,50000; work: lqa $3,0x1000; ai $3,$3,1; stqa $3,0x1000; ceq $3,$3,$5; brz $3,work; stop 1");
+        rig.finish();
     });
 }
 

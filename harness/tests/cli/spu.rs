@@ -8,9 +8,13 @@ fn rom(name: &str) -> String {
 }
 
 #[test]
-fn diff_names_the_spu_and_register_that_a_wrong_lowering_spoils() {
+fn diff_names_the_spu_and_the_instruction_of_a_wrong_lowering() {
     let (sandbox, diff) = (Sandbox::new(), format!("diff '{}' --engine baseline --cache cache", rom("threads")));
-    sandbox.cellrig(&format!("{diff} --plant-spu ceq=cgt")).exits(1).says("of SPU thread");
+    sandbox
+        .cellrig(&format!("{diff} --plant-spu a=sf"))
+        .exits(1)
+        .says("$2 after a $2,$2,$5 at 0x00020")
+        .says("in SPU thread");
     sandbox.cellrig(&diff).exits(0).says("no divergence");
 }
 

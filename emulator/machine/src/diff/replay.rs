@@ -5,6 +5,7 @@
 
 use cellrig_memory::PAGE_SIZE;
 use cellrig_ppu::check::{Step, Trace};
+use cellrig_spu::Mistake;
 use std::ops::Range;
 
 use super::{Blame, Checkpoint, Diff, Difference, Divergence, Runner, Subject};
@@ -86,7 +87,14 @@ impl Pair {
         let (trace, devices) = (Trace::start(&mut self.0[0].machine.system().ppu), seen[0].devices != seen[1].devices);
         let mut agreed = start;
         while agreed <= seen[0].instructions && !self.0[0].has_ended() {
+            for runner in self.0.iter_mut().filter(|_| devices) {
+                runner.machine.system().spus.cluster.trace = Some(Vec::new());
+            }
             let mut points = self.run_to(agreed + 1, false)?;
+            if let Some((thread, difference)) = self.spu_mistake() {
+                let (blame, between) = (blame(diff, engine, &[], 0, &[difference])?, [agreed, points[0].instructions]);
+                return Ok(Divergence { engine, between, thread: Some(thread), blame, repeated: true });
+            }
             for (point, runner) in points.iter_mut().zip(&mut self.0).filter(|_| devices) {
                 point.devices = runner.machine.system().device_values();
             }
@@ -110,6 +118,14 @@ impl Pair {
             agreed = points[0].instructions;
         }
         unrepeated(engine, start, seen)
+    }
+
+    /// The SPU whose trace parts from the interpreter's, and how.
+    fn spu_mistake(&mut self) -> Option<(String, Difference)> {
+        let [ours, theirs] = self.0.each_mut().map(|runner| runner.machine.system().spus.cluster.trace.take());
+        let Mistake { spu, what, culprit, values } = Mistake::between(&ours?, &theirs?)?;
+        let difference = Difference::of(&format!("{what} after {culprit}"), values, |value| format!("{value:032x}"))?;
+        Some((self.0[0].machine.system().spu_label(spu), difference))
     }
 }
 

@@ -11,8 +11,8 @@ use proptest::{
 use std::{ops::Range, sync::Arc};
 
 use crate::{
-    Cluster, Error, Event, Image, LocalStore, Place, Planted, Policy, ROWS, Spu, SpuId, THREAD_BASE, Tier, Word,
-    assemble, local_store::ADDRESS_MASK, spu::Activity,
+    Cluster, Error, Event, Image, LocalStore, Place, Planted, Policy, ROWS, Spu, SpuId, THREAD_BASE, Tier, assemble,
+    local_store::ADDRESS_MASK, spu::Activity,
 };
 use program::{MEMORY, Program, programs};
 
@@ -22,20 +22,6 @@ const FINISHED: u16 = 0x2000;
 const LONGEST_RUN: u64 = 400_000;
 const MOST_ROUNDS: u32 = 20_000;
 const SHRINK_STEPS: u32 = 400;
-
-/// How often the interpreter has run each row of the table, within a range of addresses.
-pub(crate) struct Census {
-    addresses: Range<u32>,
-    rows: Vec<u64>,
-}
-
-impl Census {
-    pub fn count(&mut self, pc: u32, word: Word) {
-        if let Some(op) = word.op().filter(|_| self.addresses.contains(&pc)) {
-            self.rows[op as usize] += 1;
-        }
-    }
-}
 
 /// What ran without a divergence. Scaffolding around the generated instructions is not counted.
 #[derive(Clone, Debug)]
@@ -124,7 +110,7 @@ impl Fuzzer {
     }
 
     fn compare(&self, image: &Image, body: Range<u32>, tiers: &[Tier]) -> Result<Checked, Error> {
-        let bench = |policy| Bench::new(image, policy, self.planted, body.clone());
+        let bench = |policy| Bench::new(image, policy, self.planted);
         let mut reference = bench(Policy::Interpret)?;
         let mut subjects = tiers.iter().map(|&tier| bench(Policy::Always(tier))).collect::<Result<Vec<_>, _>>()?;
         for round in 0..MOST_ROUNDS {
@@ -143,7 +129,7 @@ impl Fuzzer {
         }
         // Retries of an instruction that blocks or faults are counted alike on both sides.
         let compiled = |subject: &Bench| {
-            let rows = reference.rows().zip(subject.rows());
+            let rows = reference.rows(&body).into_iter().zip(subject.rows(&body));
             rows.map(|(all, interpreted)| all.saturating_sub(interpreted)).collect()
         };
         Ok(Ok(subjects.iter().map(compiled).collect()))
@@ -159,13 +145,13 @@ struct Bench {
 }
 
 impl Bench {
-    fn new(image: &Image, policy: Policy, planted: Option<Planted>, addresses: Range<u32>) -> Result<Self, Error> {
+    fn new(image: &Image, policy: Policy, planted: Option<Planted>) -> Result<Self, Error> {
         let refused = |error| Error::host("guest memory")(std::io::Error::other(error));
         let memory = Arc::new(Memory::new().map_err(refused)?);
         memory.map(MEMORY.start, MEMORY.len() as u32, Access::ReadWrite).map_err(refused)?;
         let mut cluster = Cluster::new(memory.clone(), Arc::new(Cache::new(None, "")), policy);
         cluster.plant(planted);
-        cluster.recompiler.census = Some(Census { addresses, rows: vec![0; ROWS.len()] });
+        cluster.recompiler.path = Some(Vec::new());
         let store = LocalStore::private().map_err(Error::host("a local store"))?;
         let mut spu = Spu::new(store, Place { window: THREAD_BASE, group: Some(0) });
         spu.load(image);
@@ -198,7 +184,12 @@ impl Bench {
             .or_else(|| (ours != theirs).then(|| "guest memory differs".into()))
     }
 
-    fn rows(&self) -> impl Iterator<Item = u64> {
-        self.cluster.recompiler.census.iter().flat_map(|census| census.rows.iter().copied())
+    /// How often each row of the table has been interpreted, within a range of addresses.
+    fn rows(&self, addresses: &Range<u32>) -> Vec<u64> {
+        let (mut rows, path) = (vec![0; ROWS.len()], self.cluster.recompiler.path.iter().flatten());
+        path.filter(|(pc, _)| addresses.contains(pc))
+            .filter_map(|(_, word)| word.op())
+            .for_each(|op| rows[op as usize] += 1);
+        rows
     }
 }

@@ -43,8 +43,8 @@ impl Core<'_> {
     }
 
     fn receive(&mut self, local: u32, mirrored: &[u8]) {
-        if let Some(watch) = &mut self.watch {
-            watch.effects |= !self.spu.store.holds_mirrored(local, mirrored);
+        if let Some(watch) = self.watch.as_mut().filter(|_| !self.spu.store.holds_mirrored(local, mirrored)) {
+            watch.note_write(&self.spu.store, local, mirrored.len() as u32);
         }
         self.spu.store.write_mirrored(local, mirrored);
     }

@@ -22,7 +22,7 @@ use cellrig_jit::{Arena, Cache};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::{rc::Rc, sync::Arc};
 
-use crate::{Error, Spu, fuzz::Census, interpreter::Core, semantics::Single};
+use crate::{Error, Spu, Word, interpreter::Core, semantics::Single};
 use {entry::Exit, installed::Compiled, layout::Layout, unit::Guards};
 
 /// Instructions interpreted from one address before it is compiled. Each time that is done raises the bar
@@ -64,13 +64,14 @@ pub struct Recompiler {
     varying_controls: FxHashSet<u32>,
     statistics: Statistics,
     pub planted: Option<Planted>,
-    pub census: Option<Census>,
+    /// If it is there, every instruction that is interpreted is added, with its address.
+    pub path: Option<Vec<(u32, Word)>>,
 }
 
 impl Recompiler {
     pub fn new(cache: Arc<Cache>, policy: Policy) -> Self {
-        let (arena, loaded, sites, varying_controls, statistics, planted, census) = Default::default();
-        Self { cache, policy, arena, loaded, sites, varying_controls, statistics, planted, census }
+        let (arena, loaded, sites, varying_controls, statistics, planted, path) = Default::default();
+        Self { cache, policy, arena, loaded, sites, varying_controls, statistics, planted, path }
     }
 
     /// Runs to a slice point or a pause: the next one, or a later one that the budget allows.
@@ -105,10 +106,10 @@ impl Recompiler {
 
     fn interpret(&mut self, core: &mut Core) -> u64 {
         let (budget, stalled) = (core.spu.context.budget, core.stalled);
-        match &mut self.census {
+        match &mut self.path {
             None => core.interpret(),
-            Some(census) => loop {
-                census.count(core.spu.context.pc, core.word());
+            Some(path) => loop {
+                path.push((core.spu.context.pc, core.word()));
                 if !core.step() {
                     break;
                 }

@@ -41,7 +41,7 @@ impl Machine for Core<'_> {
     fn store(&mut self, address: Value<Native, u32>, value: Words<Native>) {
         let value = value.bits::<u128, 1>().get();
         if let Some(watch) = &mut self.watch {
-            watch.effects |= self.spu.store.quadword(address.get()) != value;
+            watch.note_write(&self.spu.store, address.get(), 16);
         }
         self.spu.store.set_quadword(address.get(), value);
     }

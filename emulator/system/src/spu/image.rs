@@ -1,5 +1,6 @@
 //! SPU images: programs on their way from an ELF to local store.
 
+use cellrig_memory::PAGE_SIZE;
 use cellrig_spu::{Image, ImageError, LOCAL_STORE_SIZE, Segment};
 use std::rc::Rc;
 
@@ -104,11 +105,16 @@ impl System {
 
     /// The SPU programs that the loaded modules carry.
     pub fn spu_images(&self) -> Vec<Image> {
-        let segments = self.modules.all().flat_map(|module| &module.segments);
-        let candidates =
-            segments.flat_map(|segment| (segment.address..segment.address + segment.file_size).step_by(16));
-        let elves = candidates.filter(|&at| self.memory.get(Ptr::new(at)) == Ok(*b"\x7fELF"));
-        elves.filter_map(|at| self.image_at(at).ok()).collect()
+        let mut images = Vec::new();
+        for segment in self.modules.all().flat_map(|module| &module.segments) {
+            let start = segment.address & !(PAGE_SIZE - 1);
+            for page in (start..segment.address + segment.file_size).step_by(PAGE_SIZE as usize) {
+                let Ok(words) = self.memory.get(Ptr::<[[u8; 4]; PAGE_SIZE as usize / 4]>::new(page)) else { continue };
+                let headers = (page..).step_by(4).zip(words).filter(|(_, word)| word == b"\x7fELF");
+                images.extend(headers.filter_map(|(address, _)| self.image_at(address).ok()));
+            }
+        }
+        images
     }
 
     fn image_at(&self, address: u32) -> CellResult<Image> {

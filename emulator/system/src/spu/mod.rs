@@ -160,10 +160,11 @@ impl System {
         self.fault(Fault { kind: kind.into(), address, pc: Some(pc), thread: self.spu_label(spu), detail })
     }
 
-    fn spu_label(&self, spu: SpuId) -> String {
-        match self.spus.owners[&spu] {
-            Owner::Raw(number) => format!("raw SPU {number}"),
-            Owner::Thread(id) => {
+    pub fn spu_label(&self, spu: SpuId) -> String {
+        match self.spus.owners.get(&spu) {
+            None => "an SPU that has been destroyed".into(),
+            Some(Owner::Raw(number)) => format!("raw SPU {number}"),
+            Some(&Owner::Thread(id)) => {
                 let name = self.objects.get::<thread::SpuThread>(id).map_or(&[][..], |thread| &thread.name);
                 format!("SPU thread {id:#x} \"{}\"", name.escape_ascii())
             }
