@@ -5,13 +5,12 @@
 # shellcheck source=ci/setup.sh
 source "$(dirname "$0")/setup.sh"
 
-cargo build --release --locked -p cellrig
-make -s -C cases -j "$(nproc)"
-root=$PWD work=$PWD/target/planted
+build
+root=$PWD work=$target/planted
 mkdir -p "$work"
 cd "$work"
 rm -rf project history-* kept nights
-cp "$root/target/release/cellrig" "$root/cases/build/kernel/hello.elf" .
+cp "$cellrig" "$root/cases/build/kernel/hello.elf" .
 
 # Commits a change: plant TAG FILE SED-SCRIPT
 plant() {
@@ -25,7 +24,7 @@ compiler=emulator/jit/src/compiler.rs unit='/^fn compile_unit/'
 # shellcheck disable=SC2016
 {
     plant good .cargo/config.toml '/^\[env\]/a CELLRIG_PINNED_FINGERPRINT = "1"'
-    plant other-code $compiler '/^const OPTIONS/a c"-align-all-blocks=4",'
+    plant other-code $compiler '/c"cellrig",/a c"-align-all-blocks=4",'
     plant harmless-1 LICENSE-MIT '$a 1'
     plant harmless-2 LICENSE-MIT '$a 2'
     plant broken $compiler '$a this does not build'

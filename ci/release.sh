@@ -4,15 +4,13 @@
 # shellcheck source=ci/setup.sh
 source "$(dirname "$0")/setup.sh"
 
-cargo build --release --locked -p cellrig
-make -s -C cases -j "$(nproc)"
-target=${CARGO_TARGET_DIR:-$PWD/target}
-name=$("$target/release/cellrig" --version | tr ' ' -)-$(uname -m)-linux
+build
+name=$("$cellrig" --version | tr ' ' -)-$(uname -m)-linux
 stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
 
 mkdir -p "$stage/$name/completions"
-install -s "$target/release/cellrig" "$stage/$name/cellrig"
+install -s "$cellrig" "$stage/$name/cellrig"
 git ls-files -z README.md 'LICENSE-*' docs cases golden | xargs -0 cp --parents -t "$stage/$name"
 find cases/build -type f ! -name '*.o' ! -name '*.d' -exec cp --parents -t "$stage/$name" {} +
 for shell in bash fish zsh; do

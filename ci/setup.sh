@@ -59,3 +59,12 @@ offer_llvm
 install_packages llvm-22-dev libpolly-22-dev libzstd-dev zlib1g-dev libxml2-dev libffi-dev \
     gcc-powerpc64-linux-gnu libc6-dev-ppc64-cross
 install_rust
+
+target=${CARGO_TARGET_DIR:-$PWD/target}
+cellrig=$target/release/cellrig
+
+# Builds $cellrig and the test ROMs, some of which it assembles.
+build() {
+    cargo build --release --locked -p cellrig
+    CELLRIG=$cellrig make -s -C cases -j "$(nproc)"
+}

@@ -5,5 +5,5 @@
 # shellcheck source=ci/setup.sh
 source "$(dirname "$0")/setup.sh"
 
-make -s -C cases -j "$(nproc)"
-cargo run --release --locked -p cellrig -- run "$@"
+build
+"$cellrig" run "$@"

@@ -4,6 +4,5 @@
 # shellcheck source=ci/setup.sh
 source "$(dirname "$0")/../setup.sh"
 
-cargo build --release --locked -p cellrig
-make -s -C cases -j "$(nproc)"
+build
 tar -cf build.tar target/release/cellrig cases/build

@@ -146,6 +146,8 @@ impl Prober {
         let seen = &trial.boots.iter().find(|booted| booted.failure().is_some()).unwrap_or(trial.first()).seen;
         let repeats = emulator.abilities().deterministic || seen.ending.status.is_some();
         let failure = result.failure().cloned();
+        // What a compile prints is its own summary.
+        let tty = if case.spec.compile_only { &[][..] } else { &seen.tty };
         Ok(Sighting {
             unusable: failure.as_ref().filter(|failure| failure.verdict == Verdict::BadInput).map(Finding::account),
             failure,
@@ -153,7 +155,7 @@ impl Prober {
             frames_digest: seen.counts.frames_digest.clone(),
             figures: result.figures,
             cache_version: result.build.cache_version,
-            tty: text::last_lines(&text::excerpt(&seen.tty, 4000), 15).to_owned(),
+            tty: text::last_lines(&text::excerpt(tty, 4000), 15).to_owned(),
             log: text::last_lines(&text::excerpt(&seen.log, 8000), 25).to_owned(),
         })
     }

@@ -76,5 +76,6 @@ pub fn render(findings: &Findings, builds: &dyn Builds) -> String {
             COMPILE_PEAK.show_in(sighting.figures.as_ref()),
         ]
     });
-    page + "\n### Probes\n\n" + &table(["Build", "Result", "Why", "Cache version", "Compile peak RSS"], probes)
+    page + "\n### Probes\n\n"
+        + &table(["Build", "Result", "Why", "Cache version", "Compile peak RSS as measured"], probes)
 }

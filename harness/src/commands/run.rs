@@ -75,7 +75,10 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Status> {
-    let mut cases = args.selection.apply(suite::load(&args.paths)?)?;
+    let loaded = suite::load(&args.paths)?;
+    let present: Vec<String> = loaded.iter().map(Case::id).collect();
+    let history = args.history.as_deref().map(History::at).transpose()?.map(|history| history.with_cases(&present));
+    let mut cases = args.selection.apply(loaded)?;
     let mut ids: Vec<String> = cases.iter().map(Case::id).collect();
     ids.sort();
     let selection = files::short_hash(blake3::hash(ids.join("\n").as_bytes()));
@@ -88,7 +91,7 @@ pub fn run(args: Args) -> Result<Status> {
     interrupt::catch()?;
     let bar = progress_bar("cases");
     bar.set_length(cases.len() as u64);
-    let results = execute(&args, cases, selection, |case| {
+    let results = execute(&args, cases, selection, history, |case| {
         bar.suspend(|| drop(print(terminal::case_line(case) + "\n")));
         bar.inc(1);
     })?;
@@ -107,19 +110,19 @@ fn execute(
     args: &Args,
     mut cases: Vec<Case>,
     selection: String,
+    history: Option<History>,
     finished: impl Fn(&CaseResult) + Sync,
 ) -> Result<Results> {
     cases.iter_mut().for_each(|case| args.trial.apply(&mut case.spec));
     let emulator = Emulator::new(args.emulator.as_deref(), &args.trial.driver)?;
     args.trial.check()?;
-    let history = args.history.as_deref().map(History::at).transpose()?;
     args.history.iter().try_for_each(|folder| files::create_folder(folder))?;
     let earlier = Results::clear(&args.out)?;
 
     let (started, jobs) = (Instant::now(), args.jobs.unwrap_or_else(host::cores));
-    let unique = format!("{:?} {}", std::time::SystemTime::now(), std::process::id());
+    let nanoseconds = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
     let mut run = Run {
-        id: blake3::hash(unique.as_bytes()).to_hex()[..16].to_owned(),
+        id: format!("{nanoseconds:016x}"),
         started: units::now(),
         emulator: emulator.kind,
         engine: args.trial.engine,

@@ -1,4 +1,4 @@
-//! The history: a folder with one append-only JSON Lines file for each title.
+//! The history: a folder for each title, with one append-only JSON Lines file for each case of it.
 
 pub mod export;
 pub mod metric;
@@ -18,7 +18,8 @@ use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, HashSet},
+    ffi::OsString,
     fs::{self, File},
     io::{Read, Write},
     path::{Path, PathBuf},
@@ -26,6 +27,8 @@ use std::{
 
 pub const FORMAT: u32 = 1;
 const SIZE_LIMIT: Size = Size::mib(256);
+/// Where more cases of one title are gone, there is no telling which was renamed to what.
+const FORMER_NAMES: usize = 32;
 
 /// Figures compare only within one series.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -102,6 +105,11 @@ impl Record {
         })
     }
 
+    /// Orders runs, even within a second.
+    fn moment(&self) -> (&str, &str) {
+        (&self.date, &self.run)
+    }
+
     /// Its commit, or failing that its date.
     pub fn build_name(&self) -> &str {
         self.commit.as_deref().unwrap_or(&self.date)
@@ -110,42 +118,67 @@ impl Record {
 
 pub struct History {
     folder: PathBuf,
+    /// The file names of the cases that the suites have today.
+    present: HashSet<OsString>,
+}
+
+fn file_name(case: &str) -> OsString {
+    (files::slug(case) + ".jsonl").into()
+}
+
+fn is_history_file(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "jsonl")
 }
 
 impl History {
     /// A folder that does not exist yet is an empty history.
     pub fn at(folder: &Path) -> Result<Self> {
         ensure!(folder.is_dir() || !folder.exists(), "the history {} is not a folder", folder.display());
-        Ok(Self { folder: folder.to_owned() })
+        Ok(Self { folder: folder.to_owned(), present: HashSet::new() })
     }
 
-    fn file(&self, title_hash: &str) -> Result<PathBuf> {
+    /// Says which cases exist, and so cannot be the former names of others.
+    pub fn with_cases(self, ids: &[String]) -> Self {
+        Self { present: ids.iter().map(|id| file_name(id)).collect(), ..self }
+    }
+
+    fn file(&self, title_hash: &str, case: &str) -> Result<PathBuf> {
         let is_hash = !title_hash.is_empty() && title_hash.bytes().all(|byte| byte.is_ascii_hexdigit());
         ensure!(is_hash, "`{title_hash}` is not a title's hash");
-        Ok(self.folder.join(format!("{title_hash}.jsonl")))
+        Ok(self.folder.join(title_hash).join(file_name(case)))
     }
 
-    /// The records of a case's series, oldest first. A case that was renamed takes over those of its title.
+    /// The records of a case's series, oldest first, with those that it has under former names.
     pub fn series(&self, series: &Series, case: &str) -> Result<Vec<Record>> {
-        let file = self.file(&series.title)?;
-        let mut records = if file.exists() { read(&file)? } else { Vec::new() };
-        records.retain(|record| record.series == *series);
-        let (earlier, later) = records.split_at(records.iter().take_while(|record| record.case != case).count());
-        let former =
-            earlier.last().filter(|last| later.iter().all(|since| since.case != last.case && since.run != last.run));
-        let former = former.map(|record| record.case.clone());
-        records.retain(|record| record.case == case || Some(&record.case) == former.as_ref());
-        Ok(records)
+        let in_series = |file: &Path| -> Result<Vec<Record>> {
+            Ok(read(file)?.into_iter().filter(|record| record.series == *series).collect())
+        };
+        let file = self.file(&series.title, case)?;
+        let own: Vec<Record> = if file.exists() { in_series(&file)? } else { Vec::new() };
+
+        let others = fs::read_dir(files::folder_of(&file)).into_iter().flatten().flatten();
+        let gone = others.filter(|other| !self.present.contains(&other.file_name())).map(|other| other.path());
+        let gone: Vec<PathBuf> = gone.filter(|other| is_history_file(other) && *other != file).collect();
+        let mut former = Vec::new();
+        for other in gone.iter().filter(|_| gone.len() <= FORMER_NAMES) {
+            former.push(in_series(other)?);
+        }
+        former.sort_by(|a, b| b.last().map(Record::moment).cmp(&a.last().map(Record::moment)));
+        // A former name's last run came before the next name's first.
+        Ok(former.into_iter().fold(own, |later, earlier| match (earlier.last(), later.first()) {
+            (Some(last), Some(first)) if last.moment() >= first.moment() => later,
+            _ => [earlier, later].concat(),
+        }))
     }
 
-    /// Every record that `wanted` chooses, by title and then oldest first.
+    /// Every record that `wanted` chooses, by title and case and then oldest first.
     pub fn search(&self, wanted: impl Fn(&Record) -> bool + Sync) -> Result<Vec<Record>> {
-        let entries = fs::read_dir(&self.folder).with_context(|| {
-            format!("cannot open the history {}; `cellrig run --history` makes one", self.folder.display())
-        })?;
-        let mut paths: Vec<PathBuf> = entries.flatten().map(|entry| entry.path()).collect();
-        paths.retain(|path| path.extension().is_some_and(|extension| extension == "jsonl"));
-        paths.sort();
+        let folder = self.folder.display();
+        ensure!(
+            self.folder.is_dir(),
+            "there is no history {folder}; name one with --history, as `cellrig run` takes it"
+        );
+        let paths: Vec<PathBuf> = files::below(&self.folder).filter(|path| is_history_file(path)).collect();
         let chosen = |path: &PathBuf| Ok(read(path)?.into_iter().filter(&wanted).collect::<Vec<_>>());
         Ok(paths.par_iter().map(chosen).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
     }
@@ -156,10 +189,9 @@ impl History {
     }
 
     pub fn append(&self, records: Vec<Record>) -> Result<()> {
-        files::create_folder(&self.folder)?;
         let mut by_file: BTreeMap<PathBuf, Vec<Record>> = BTreeMap::new();
         for record in records {
-            by_file.entry(self.file(&record.series.title)?).or_default().push(record);
+            by_file.entry(self.file(&record.series.title, &record.case)?).or_default().push(record);
         }
         by_file.par_iter().try_for_each(|(path, records)| {
             append(path, records).with_context(|| format!("cannot add to the history file {}", path.display()))
@@ -188,6 +220,7 @@ fn read(path: &Path) -> Result<Vec<Record>> {
 }
 
 fn append(path: &Path, records: &[Record]) -> Result<()> {
+    files::create_folder(files::folder_of(path))?;
     let mut file = File::options().read(true).append(true).create(true).open(path)?;
     file.lock()?;
     let mut known = Vec::new();

@@ -5,7 +5,7 @@ use crate::sandbox::{Sandbox, assert_contains};
 fn only_file(user: &Sandbox) -> String {
     let files: Vec<_> = cellrig::files::below(&user.path("h")).collect();
     assert_eq!(files.len(), 1);
-    format!("h/{}", files[0].file_name().unwrap().display())
+    files[0].strip_prefix(user.path("")).unwrap().display().to_string()
 }
 
 #[test]
@@ -29,6 +29,22 @@ fn builds_are_compared_and_exported() {
         serde_json::from_str(&user.cellrig("history --history h --format bencher").exits(0).stdout).unwrap();
     let (_, measures) = bencher.as_object().unwrap().iter().next().unwrap();
     assert_eq!(measures["compile-peak-rss-bytes"]["value"], 109_051_904.0);
+}
+
+#[test]
+fn a_renamed_case_keeps_its_series_and_a_new_one_starts_its_own() {
+    let user = Sandbox::new();
+    let runs_seen = |names: &[&str]| {
+        let cases = Vec::from_iter(names.iter().map(|name| format!("name: {name}, title: hello.elf, boots: cold")));
+        user.suite(&Vec::from_iter(cases.iter().map(String::as_str)));
+        user.cellrig("run suite.yaml --history h").exits(0);
+        Vec::from_iter(user.results().cases.iter().map(|case| case.charts.trend.len()))
+    };
+    assert_eq!([runs_seen(&["a"]), runs_seen(&["b"]), runs_seen(&["c"])], [[1], [2], [3]]);
+    assert_eq!(runs_seen(&["c"]), [4]);
+    user.shell("rm h/*/suite-[ab]-*").exits(0);
+    assert_eq!(runs_seen(&["c", "d"]), [3, 1]);
+    assert_eq!(runs_seen(&["d"]), [2]);
 }
 
 #[test]
