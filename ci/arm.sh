@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Cross-builds for AArch64 on an x86-64 machine. Then, under qemu, runs the bundled suite against the same goldens,
-# the fuzzers, and each TITLE that is given, cold and warm. With a TITLE.expected beside it, its TTY must match that.
+# the fuzzers, and each TITLE that is given, cold and warm. The TTY of x.elf must match an x.expected beside it.
 #
 #   ci/arm.sh [TITLE...]
 #
@@ -26,6 +26,8 @@ fetch_libraries() {
         -o Dir::Cache="$work/apt")
     "${apt[@]}" update
     "${apt[@]}" install --download-only --no-install-recommends "$@"
+    # The cross compiler brings its own files for linking with the C library.
+    rm "$work"/apt/archives/libc6-dev_*.deb
     for package in "$work"/apt/archives/*.deb; do
         dpkg-deb --extract "$package" "$root"
     done
@@ -67,4 +69,19 @@ LLVM_SYS_221_PREFIX=$work/llvm \
     CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc \
     CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUSTFLAGS="-L $libraries -C link-arg=-Wl,-rpath-link=$libraries:$root/lib/aarch64-linux-gnu" \
     cargo build --release --locked --ignore-rust-version --target $triple --target-dir "$work" -p cellrig
-make -s -C cases -j "$(nproc)"
+
+cellrig=$work/cellrig
+make -s -C cases -j "$(nproc)" CELLRIG="$cellrig"
+# Without a binfmt handler a program under qemu cannot start itself, so the children go through the script too.
+"$cellrig" run --emulator "$cellrig" --timeout 20m --out reports/arm
+"$cellrig" fuzz --seed 1 --instructions 1e6
+for title in "${titles[@]}"; do
+    name=$(basename "$title")
+    expected=$(dirname "$title")/${name%%.*}.expected
+    rm -rf "$work/cache"
+    for cache in cold warm; do
+        echo "$title, $cache"
+        "$cellrig" boot "$title" --cache "$work/cache" >"$work/tty"
+        [ ! -f "$expected" ] || diff "$expected" "$work/tty"
+    done
+done

@@ -6,10 +6,7 @@
 use cellrig_memory::{Access, AccessError, Memory};
 use std::{ops::Range, ptr::NonNull, sync::Arc};
 
-use crate::{
-    Image,
-    stream::{Streams, copy},
-};
+use crate::{Image, stream::Streams};
 
 pub const SIZE: u32 = 0x4_0000;
 /// Wraps an instruction address.
@@ -33,7 +30,7 @@ pub struct LocalStore {
     compiled: Box<[u8; MARKS]>,
     /// Such a quadword may have changed since the installed code was last checked.
     pub(crate) suspect: bool,
-    pub(crate) streams: Streams,
+    streams: Streams,
 }
 
 impl LocalStore {
@@ -76,7 +73,7 @@ impl LocalStore {
     }
 
     /// Reads bytes in the guest's order, wrapping at the end.
-    pub fn read(&self, address: u32, bytes: &mut [u8]) {
+    pub fn read(&mut self, address: u32, bytes: &mut [u8]) {
         self.read_mirrored(address, bytes);
         bytes.reverse();
     }
@@ -95,18 +92,19 @@ impl LocalStore {
     }
 
     /// Reads bytes, last first.
-    pub(crate) fn read_mirrored(&self, address: u32, bytes: &mut [u8]) {
-        for (here, there) in pieces(address, bytes.len()) {
-            copy(&self.mirror()[here], &mut bytes[there], self.streams.got);
-        }
+    pub(crate) fn read_mirrored(&mut self, address: u32, bytes: &mut [u8]) {
+        let mut streams = self.streams;
+        pieces(address, bytes.len()).for_each(|(here, there)| streams.put(&self.mirror()[here], &mut bytes[there]));
+        self.streams = streams;
     }
 
     pub(crate) fn write_mirrored(&mut self, address: u32, bytes: &[u8]) {
         for (here, there) in pieces(address, bytes.len()) {
             let marks = &self.compiled[here.start / 16..here.end.div_ceil(16)];
             self.suspect |= marks.iter().fold(0, |any, mark| any | mark) != 0;
-            let other = self.streams.put;
-            copy(&bytes[there], &mut self.mirror_mut()[here], other);
+            let mut streams = self.streams;
+            streams.get(&bytes[there], &mut self.mirror_mut()[here]);
+            self.streams = streams;
         }
     }
 

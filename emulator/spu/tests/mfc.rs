@@ -1,6 +1,9 @@
 //! DMA, lists, ordering and reservations.
 
-use crate::support::{MEMORY, dma, in_every_engine, write};
+use cellrig_memory::Access;
+use cellrig_spu::Policy;
+
+use crate::support::{MEMORY, Rig, dma, in_every_engine, write};
 
 #[test]
 fn transfers_keep_byte_order_and_wrap_around_local_store() {
@@ -15,6 +18,19 @@ fn transfers_keep_byte_order_and_wrap_around_local_store() {
         assert_eq!(rig.memory.read_vec(MEMORY + 0x100, 48).unwrap(), bytes);
         assert_eq!(rig.memory.read_vec(MEMORY + 0x205, 4).unwrap(), [0, 22, 23, 0]);
     });
+}
+
+#[test]
+fn a_long_run_of_puts_arrives_whole() {
+    const FAR: u32 = 0x100_0000;
+    let mut rig = Rig::new(Policy::Interpret);
+    rig.memory.map(FAR, 2 << 20, Access::ReadWrite).unwrap();
+    let put = dma(0x20, 0x1000, FAR, 0x4000, 0).replace("wrch $MFC_EAL,$79", "a $79,$79,$3; wrch $MFC_EAL,$79");
+    let id = rig.start(&format!("ila $4,0x4000; il $5,128; next: {put} a $3,$3,$4; ai $5,$5,-1; brnz $5,next; stop 1"));
+    let bytes: Vec<_> = (0..0x4000u32).map(|index| (index % 251) as u8).collect();
+    rig.spus[id].store.write(0x1000, &bytes);
+    rig.finish();
+    assert!(rig.memory.read_vec(FAR, 2 << 20).unwrap() == bytes.repeat(128));
 }
 
 #[test]

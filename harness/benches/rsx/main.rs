@@ -4,9 +4,12 @@
 mod mesa;
 mod ours;
 mod scenes;
+#[path = "../support/mod.rs"]
+mod support;
 
 use anyhow::{Result, ensure};
 use std::time::Instant;
+use support::cpu_seconds;
 
 const FRAMES: usize = 30;
 /// The two must draw the same picture: this share of pixels may differ by more than these levels.
@@ -44,13 +47,6 @@ fn keep_best<T>(best: &mut [f64; 2], work: impl FnOnce() -> T) -> T {
     let result = work();
     *best = [best[0].min(start.elapsed().as_secs_f64()), best[1].min(cpu_seconds() - cpu)];
     result
-}
-
-fn cpu_seconds() -> f64 {
-    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: it writes only to `time`.
-    unsafe { libc::clock_gettime(libc::CLOCK_PROCESS_CPUTIME_ID, &mut time) };
-    time.tv_sec as f64 + time.tv_nsec as f64 / 1e9
 }
 
 fn share_alike(ours: &[u32], theirs: &[u32]) -> f64 {

@@ -1,17 +1,20 @@
 //! SPU kernels against the same work written natively, and what an idle SPU costs. Each pair is timed in
-//! turns in one process, their outputs are compared, and the best time of each counts.
+//! turns in one process, their outputs are compared, and the best CPU time of each counts.
 
 #![cfg_attr(not(target_arch = "x86_64"), allow(unused, reason = "the native kernels are written for x86-64"))]
 
 mod kernels;
 #[cfg(target_arch = "x86_64")]
 mod native;
+#[path = "../support/mod.rs"]
+mod support;
 
 use cellrig_jit::Cache;
 use cellrig_memory::{Access, Memory};
 use cellrig_spu::{Cluster, Event, LocalStore, Place, Policy, Spu, SpuId, THREAD_BASE, TURN, Tier, assemble};
 use kernels::{BUFFER, INPUT, OUTPUT};
-use std::{hint::black_box, sync::Arc, time::Instant};
+use std::{hint::black_box, sync::Arc};
+use support::cpu_seconds;
 
 const TRIES: usize = 60;
 const PASSES: u32 = 250;
@@ -54,9 +57,9 @@ impl Rig {
 }
 
 fn seconds(work: impl FnOnce()) -> f64 {
-    let start = Instant::now();
+    let start = cpu_seconds();
     work();
-    start.elapsed().as_secs_f64()
+    cpu_seconds() - start
 }
 
 /// The best time of each.

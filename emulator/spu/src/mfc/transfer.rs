@@ -37,8 +37,6 @@ impl Core<'_> {
             // SAFETY: likewise.
             Direction::Put => self.spu.store.read_mirrored(local, unsafe { &mut *bytes }),
         }
-        let streams = &mut self.spu.store.streams;
-        *if direction == Direction::Put { &mut streams.put } else { &mut streams.got } = bytes.addr();
         Ok(())
     }
 
