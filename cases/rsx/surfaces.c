@@ -16,7 +16,7 @@ static void colour_formats(void) {
     static const struct { u32 surface, texture, size; u64 bytes; } FORMATS[] = {
         {1, A1R5G5B5, 2, 0x6586}, {2, A1R5G5B5, 2, 0xe586}, {3, R5G6B5, 2, 0xcb26},
         {4, D8R8G8B8, 4, 0x00cc6633}, {5, D8R8G8B8, 4, 0xffcc6633}, {8, A8R8G8B8, 4, MARK}, {9, B8, 1, 0x33}, {10, G8B8, 2, 0x6633},
-        {11, HALF4, 8, 0x3a663666326638cd}, {12, FLOAT4, 16, 0x3f4ccccd3ecccccd}, {13, FLOAT1, 4, 0x3f4ccccd},
+        {11, HALF4, 8, 0x3a663666326638cc}, {12, FLOAT4, 16, 0x3f4ccccd3ecccccd}, {13, FLOAT1, 4, 0x3f4ccccd},
         {14, D8R8G8B8, 4, 0x003366cc}, {15, D8R8G8B8, 4, 0xff3366cc}, {16, A8R8G8B8, 4, 0x993366cc},
     };
     EACH(i, COUNT(FORMATS)) {

@@ -60,7 +60,7 @@ pub fn assemble(topology: Topology, elements: &[u32], sink: &mut impl Sink) -> R
                 Topology::TriangleFan => sink.polygon(&[run[0], run[i + 1], run[i + 2]], [run[i + 1], run[i + 2]]),
                 Topology::Quads => sink.polygon(&run[4 * i..][..4], [run[4 * i], run[4 * i + 3]]),
                 Topology::QuadStrip => {
-                    sink.polygon(&[0, 1, 3, 2].map(|corner| run[2 * i + corner]), [run[2 * i], run[2 * i + 3]])
+                    sink.polygon(&[2, 0, 1, 3].map(|corner| run[2 * i + corner]), [run[2 * i], run[2 * i + 3]])
                 }
                 Topology::Polygon => sink.polygon(run, [run[0]; 2]),
             }

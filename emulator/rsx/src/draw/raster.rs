@@ -251,7 +251,8 @@ impl<'a> Rasteriser<'a> {
         let size = own_size.unwrap_or(self.raster.point_size);
         let size = if size >= 1.0 { size.min(MAX_POINT_SIZE) } else { 1.0 };
         let sides = self.raster.samples.map(|samples| (size * PIXEL as f32) as i32 * samples);
-        base.at = from_fn(|axis| base.at[axis] - sides[axis] / 2);
+        // A point that lies between two columns goes to the right one.
+        base.at = from_fn(|axis| base.at[axis] - sides[axis] / 2 + i32::from(axis == 0));
         base.values[0] += face.depth_offset;
         let bounds =
             Rect { start: base.at.map(first_pixel), end: from_fn(|axis| first_pixel(base.at[axis] + sides[axis])) };

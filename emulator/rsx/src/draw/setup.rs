@@ -83,7 +83,7 @@ impl Edge {
     /// Moves it out by half a pixel, to take in the pixels that it only partly covers.
     pub fn smoothed(self) -> Self {
         let length = self.steps.map(f64::from).iter().map(|step| step * step).sum::<f64>().sqrt();
-        Self { at_origin: self.at_origin + (length / 2.0) as i64, smoothing: (1.0 / length) as f32, ..self }
+        Self { at_origin: self.at_origin + (length / 2.0) as i64 - 1, smoothing: (1.0 / length) as f32, ..self }
     }
 
     #[inline]
@@ -142,20 +142,23 @@ impl Shape {
     pub fn in_tile(&self, origin: [i32; 2], area: Rect) -> Primitive {
         /// Further than an edge's value can change within a tile.
         const FAR: i64 = 1 << 30;
+        /// The hardware cuts its slopes short, so an attribute errs towards its value at the top left.
+        const SLOPE_LOSS: f64 = 1.0 / (1 << 21) as f64;
         let anchor: [i32; 2] =
             from_fn(|axis| ((self.base.at[axis] >> SUBPIXEL_BITS) - origin[axis]).clamp(0, TILE as i32 - 1));
-        let [x, y] = from_fn(|axis| {
+        let offset: [_; 2] = from_fn(|axis| {
             f64::from((origin[axis] + anchor[axis]) * PIXEL + PIXEL / 2 - self.base.at[axis]) / f64::from(PIXEL)
         });
+ let short = from_fn(|axis| offset[axis] - SLOPE_LOSS * f64::from(origin[axis] + anchor[axis] - self.bounds.start[axis]));
         let Rect { start, end } = self.bounds.intersection(area).map(|axis, side| side - origin[axis]);
         let [across, down] = self.slopes;
         Primitive {
             edges: self.edges.map(|edge| [edge.at(origin).clamp(-FAR, FAR) as i32, edge.steps[0], edge.steps[1]]),
             bounds: [start[0], start[1], end[0], end[1]].map(|side| side as u32),
             planes: from_fn(|value| {
-                [self.base.values[value] + across[value] * x + down[value] * y, across[value], down[value]]
-                    .map(|part| part as f32)
-            }),
+ let ([x, y], kept) = if value == 0 { (offset, 1.0) } else { (short, 1.0 - SLOPE_LOSS) };
+ [self.base.values[value] + across[value] * x + down[value] * y, across[value] * kept, down[value] * kept].map(|part| part as f32)
+ }),
             anchor: anchor.map(|side| side as u32),
             origin: origin.map(|side| side as u32),
             corners: self.vertices,

@@ -132,7 +132,7 @@ pub fn fragment_uniforms(
         stencil: [STENCIL, back].map(|face| [12, 16, 4].map(|field| registers[face + field] & 0xff)),
         blend_bytes: registers[BLEND_COLOUR],
         blend_floats: [red, green, blue, alpha],
-        stipple: registers.run(POLYGON_PATTERN),
+        stipple: registers.run(POLYGON_PATTERN).map(u32::swap_bytes),
         details,
     }
 }

@@ -18,7 +18,7 @@ pub fn expand<L: Lanes>(op: Op, a: L, b: L) -> L {
         Op::Saturate => x.clamp(0.0, 1.0).0,
         Op::FloatMin => y.equal(y).choose(x.at_most(y), x).0,
         Op::FloatMax => y.equal(y).choose(x.at_least(y), x).0,
-        Op::RoundHalf => a.unary(Op::ToHalf).unary(Op::FromHalf),
+        Op::CutToHalf => half(x).0.unary(Op::FromHalf),
         Op::ReadLow => a.unary(Op::FromHalf),
         Op::ReadHigh => (Int(a) >> 16).0.unary(Op::FromHalf),
         Op::WriteLow => ((Int(a) & 0xffff_0000) | half(y)).0,
@@ -33,9 +33,9 @@ pub fn expand<L: Lanes>(op: Op, a: L, b: L) -> L {
     }
 }
 
-/// The bits of the nearest half.
+/// The bits of a half. The hardware drops the bits that do not fit, and does not round.
 pub fn half<L: Lanes>(x: Float<L>) -> Int<L> {
-    x.map(Op::Quiet).map(Op::ToHalf).bits()
+    Int((x.map(Op::Quiet).bits() & !0x1fff).0.unary(Op::ToHalf))
 }
 
 pub fn srgb_from_linear<L: Lanes>(x: Float<L>) -> Float<L> {
@@ -48,6 +48,17 @@ pub fn linear_from_srgb<L: Lanes>(x: Float<L>) -> Float<L> {
 
 pub fn power<L: Lanes>(base: Float<L>, exponent: Float<L>) -> Float<L> {
     exponent.equal(0.0).choose(1.0, (base.map(Op::Log2) * exponent).map(Op::Exp2))
+}
+
+/// The hardware normalises in a unit of its own, which keeps about as many bits as a half has.
+pub fn normalize<L: Lanes>(vector: [Float<L>; 4]) -> [Float<L>; 4] {
+    const UNIT: f32 = 2048.0;
+    let exponent = (1..3).fold(vector[0].abs(), |most, axis| most.at_least(vector[axis].abs())).bits() & 0x7f80_0000;
+    let scaled = vector.map(|part| part * Float((exponent.constant(254 << 23) - exponent).0));
+    let [x, y, z, _] = scaled.map(|part| (part * part * UNIT).floor());
+    let square = (x + y + z) * (1.0 / UNIT);
+    let factor = (square.map(Op::Sqrt).reciprocal().map(Op::Quiet).bits() + 0x400) & !0x7ff;
+    scaled.map(|part| part * square.greater(0.0).choose(Float(factor.0), 0.0))
 }
 
 /// The exponent of a positive number, and its mantissa from 1 to 2.
@@ -127,12 +138,12 @@ mod tests {
     }
 
     #[test]
-    fn every_half_survives_a_round_trip_and_ties_go_to_even() {
+    fn every_half_survives_a_round_trip_and_extra_bits_are_dropped() {
         for bits in (0..=0xffff).filter(|bits| bits & 0x7fff <= 0x7c00) {
             assert_eq!(Native::evaluate(Op::ToHalf, [Native::half_to_float(bits); 3]), bits);
         }
-        assert_eq!(scalar(Op::RoundHalf, 2049.0), 2048.0);
-        assert_eq!(scalar(Op::RoundHalf, 2051.0), 2052.0);
-        assert_eq!(scalar(Op::RoundHalf, 65520.0), f32::INFINITY);
+        assert_eq!(scalar(Op::CutToHalf, 2049.0), 2048.0);
+        assert_eq!(scalar(Op::CutToHalf, -2051.9), -2050.0);
+        assert_eq!(scalar(Op::CutToHalf, 65536.0), f32::INFINITY);
     }
 }

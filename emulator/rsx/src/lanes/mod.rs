@@ -63,8 +63,8 @@ operations! {
     NegateAbs(1), Saturate(1),
     /// A number wins over a NaN.
     FloatMin(2), FloatMax(2),
-    /// To the nearest half, as a float.
-    RoundHalf(1),
+    /// To a half, as a float.
+    CutToHalf(1),
     /// A half in one end of a word, as a float.
     ReadLow(1), ReadHigh(1),
     /// The first operand with the second as a half in one end.

@@ -177,6 +177,11 @@ impl<L: Lanes> Float<L> {
         (self.saturate() * ((1u32 << width) - 1) as f32).round()
     }
 
+    /// A colour level. The hardware first cuts it to twelve bits of fraction.
+    pub fn to_level(self) -> Int<L> {
+        ((self.saturate() * 4096.0).floor() * (255.0 / 4096.0)).round()
+    }
+
     pub fn towards(self, other: Self, weight: Self) -> Self {
         self + (other - self) * weight
     }

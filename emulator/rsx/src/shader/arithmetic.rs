@@ -73,11 +73,7 @@ pub fn evaluate<L: Lanes>(
         Dp4 => all(dot(0, 1, 4)),
         Dph => all(dot(0, 1, 3) + b(3)),
         Dst => four([one(), a(1) * b(1), a(2), b(3)]),
-        Nrm => {
-            let square = dot(0, 0, 3);
-            let scale = square.equal(0.0).choose(0.0, root(square).reciprocal());
-            each(&|i| a(i) * scale)
-        }
+        Nrm => four(math::normalize(from_fn(a))),
         Rfl => {
             let scale = dot(0, 1, 3) * 2.0 / dot(0, 0, 3);
             each(&|i| a(i) * scale - b(i))

@@ -162,8 +162,8 @@ impl<L: Lanes, V: Variables<L>> Machine<'_, L, V> {
             if operation.scale != 0 {
                 value = (value * f32::from_bits(((127 + i32::from(operation.scale)) as u32) << 23)).map(Op::Quiet);
             }
-            let rounds_anyway = matches!(operation.target, Some(Place::Half(_))) && operation.flags.is_none();
-            if !(rounds_anyway && operation.precision == Precision::Half) {
+            // Half precision only lets the hardware go faster: it is a half register that drops bits.
+ if operation.precision != Precision::Half {
                 value = limit(value, operation.precision);
             }
             let mask = match condition {
@@ -197,7 +197,7 @@ fn half_variable(half: u8, component: usize) -> usize {
 fn limit<L: Lanes>(value: Float<L>, precision: Precision) -> Float<L> {
     match precision {
         Precision::Full => value,
-        Precision::Half => value.map(Op::RoundHalf).map(Op::Quiet),
+        Precision::Half => value.map(Op::CutToHalf).map(Op::Quiet),
         Precision::Fixed12 => value.map(Op::ClampToTwo),
         Precision::Fixed9 => value.map(Op::ClampToOne),
         Precision::Saturated => value.saturate(),

@@ -138,7 +138,7 @@ impl<'a, H: Host> Block<'a, H> {
             alive = alive
                 & match self.key.format.is_float() {
                     true => self.key.alpha_test.floats(alpha, Float(reference.0)),
-                    false => self.key.alpha_test.integers(alpha.to_unsigned(8), reference),
+                    false => self.key.alpha_test.integers(alpha.to_level(), reference),
                 };
         }
         if self.key.alpha_to_coverage {

@@ -101,7 +101,7 @@ pub fn write<H: Host>(
                 if key.srgb && channel < 3 { math::srgb_from_linear(colour[channel]) } else { colour[channel] }
             };
             let bytes = (0..4).fold(alive.constant(0), |bytes, channel| {
-                bytes | (encoded(channel).to_unsigned(8) << BYTE_SHIFTS[channel])
+                bytes | (encoded(channel).to_level() << BYTE_SHIFTS[channel])
             });
             let new = match state.combine {
                 Combine::Replace => format.narrow(bytes),

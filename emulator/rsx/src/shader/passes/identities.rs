@@ -27,19 +27,19 @@ fn simplify(shader: &Shader, op: Op, [a, b, c]: [Value; 3]) -> Option<Node> {
         (Op::ReadHigh, ..) => read_half(shader, a, Op::WriteHigh, Op::WriteLow),
         _ => match (op, shader.get(a)) {
             (Op::Saturate, Node::Apply(Op::Saturate, _)) | (Op::Quiet, Node::Apply(Op::Quiet, _)) => copy(a),
-            (Op::RoundHalf, Node::Apply(Op::RoundHalf, _)) => copy(a),
+            (Op::CutToHalf, Node::Apply(Op::CutToHalf, _)) => copy(a),
             (Op::Negate, Node::Apply(Op::Abs, operands)) => Some(Node::Apply(Op::NegateAbs, operands)),
             _ => None,
         },
     }
 }
 
-/// A half that was just written is the rounded float that was written.
+/// A half that was just written is what is left of the float that was written.
 fn read_half(shader: &Shader, mut word: Value, same_end: Op, other_end: Op) -> Option<Node> {
     const LOOK_BACK: usize = 8;
     for _ in 0..LOOK_BACK {
         match shader.definition(word) {
-            Node::Apply(op, [_, float, _]) if op == same_end => return Some(Node::Apply(Op::RoundHalf, [float; 3])),
+            Node::Apply(op, [_, float, _]) if op == same_end => return Some(Node::Apply(Op::CutToHalf, [float; 3])),
             Node::Apply(op, [earlier, ..]) if op == other_end => word = earlier,
             _ => break,
         }

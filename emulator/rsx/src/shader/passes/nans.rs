@@ -33,7 +33,7 @@ fn takes_numbers(op: Op) -> bool {
     matches!(op, FloatAdd | FloatSub | FloatMul | FloatDiv | Sqrt | Floor | FloatLess | FloatLessEqual | FloatEqual)
         || matches!(
             op,
-            Quiet | Saturate | FloatMin | FloatMax | RoundHalf | ClampToOne | ClampToTwo | Exp2 | Log2 | Sin | Cos
+            Quiet | Saturate | FloatMin | FloatMax | CutToHalf | ClampToOne | ClampToTwo | Exp2 | Log2 | Sin | Cos
         )
 }
 
