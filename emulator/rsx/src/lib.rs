@@ -25,7 +25,7 @@ pub mod testing;
 mod texture;
 mod transfer;
 
-pub use codegen::ShaderUnit;
+pub use codegen::{Planted, ShaderUnit};
 pub use error::{Error, Fault};
 pub use guest::{IO_PAGE, IO_PAGES, IoMap, Location, address};
 
@@ -44,6 +44,7 @@ pub struct Options {
     pub cache: Option<Arc<Cache>>,
     /// Threads that shade vertices and draw tiles.
     pub jobs: usize,
+    pub planted: Option<Planted>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -121,6 +122,11 @@ impl Rsx {
 
     pub fn statistics(&self) -> Statistics {
         self.renderer.routines.statistics
+    }
+
+    /// A hash of the surfaces that were drawn to last, and of the count of pixels.
+    pub fn latest_output(&mut self) -> u64 {
+        self.renderer.latest_output(&self.guest)
     }
 
     /// Runs commands from the get register on, at most as far as the put register. `now` is in

@@ -4,7 +4,7 @@ use cellrig_rsx::testing::{Case, Comparer};
 
 #[test]
 fn generated_programs_and_state_draw_the_same_bits_in_both_engines() {
-    let mut comparer = Comparer::new().unwrap();
+    let mut comparer = Comparer::new(None).unwrap();
     for seed in 0..24 {
         if let Some(divergence) = comparer.check(&Case::generate(seed)).unwrap() {
             panic!("{divergence}");

@@ -76,7 +76,7 @@ fn mutated_streams_and_shaders_never_panic() {
     let rounds = std::env::var("CELLRIG_RSX_MUTATIONS").map_or(600, |rounds| rounds.parse().unwrap());
     let mut faults = 0;
     for seed in 0..rounds {
-        let (random, mut case, mut channel) = (&mut Random(seed), Case::generate(seed), scene(false));
+        let (random, mut case, mut channel) = (&mut Random::new(seed), Case::generate(seed), scene(false));
         for code in [&mut case.fragment, &mut case.vertex] {
             let words = code.as_flattened_mut();
             words[random.below(words.len() as u32) as usize] ^= 1 << random.below(32);

@@ -23,7 +23,8 @@ const VERTICES: u32 = 0x30_0000;
 /// Ready to draw vertices with a position and a colour to a square A8R8G8B8 surface at offset zero.
 fn scene(compiled: bool) -> Channel {
     let mut channel =
-        Channel::new(Options { cache: compiled.then(|| Arc::new(Cache::new(None, "v"))), jobs: 2 }).unwrap();
+        Channel::new(Options { cache: compiled.then(|| Arc::new(Cache::new(None, "v"))), jobs: 2, planted: None })
+            .unwrap();
     channel.surfaces(0x148, [SIDE; 2], 4 * SIDE, 0, DEPTH);
     channel.vertex_program(&[vertex::copy(0, 0), vertex::copy(3, 1)]);
     channel.fragment_program(PROGRAM, &[ended(fragment::operation(fragment::MOV, 0, 1, 0, [fragment::INPUT; 3]))]);

@@ -8,7 +8,7 @@ const PIXELS: usize = (SIDE * SIDE) as usize;
 
 #[test]
 fn a_fan_covers_each_pixel_once_even_when_it_is_clipped() {
-    let random = &mut Random(1);
+    let random = &mut Random::new(1);
     let mut channel = scene(true);
     channel.set_floats(ATTRIBUTES_4F + 3 * 16, &[1.0 / 255.0; 4]);
     channel.set(BLEND, &[1, 0x1_0001, 0x1_0001]);

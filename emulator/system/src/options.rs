@@ -17,6 +17,7 @@ pub struct Options {
     pub perf_map: bool,
     pub planted: Option<cellrig_ppu::check::Planted>,
     pub planted_in_spu: Option<cellrig_spu::Planted>,
+    pub planted_in_shaders: Option<cellrig_rsx::Planted>,
     /// Where the guest's writes land. Without one, a temporary folder.
     pub storage: Option<PathBuf>,
     pub arguments: Vec<String>,
@@ -45,6 +46,7 @@ impl Default for Options {
             perf_map,
             planted: None,
             planted_in_spu: None,
+            planted_in_shaders: None,
             storage: None,
             arguments: Vec::new(),
             patches: Vec::new(),

@@ -28,7 +28,8 @@ pub struct Rsx {
 
 impl Rsx {
     pub fn new(scene: &Scene, jobs: usize) -> Result<Self> {
-        let mut channel = Channel::new(Options { cache: Some(Arc::new(Cache::new(None, "benchmark"))), jobs })?;
+        let mut channel =
+            Channel::new(Options { cache: Some(Arc::new(Cache::new(None, "benchmark"))), jobs, planted: None })?;
         channel.surfaces(0x148, [WIDTH, HEIGHT], 4 * WIDTH, 0, DEPTH);
         channel.store(VERTICES, &scene.vertices.as_flattened().iter().map(|float| float.to_bits()).collect::<Vec<_>>());
         channel.store(INDICES, &scene.indices);

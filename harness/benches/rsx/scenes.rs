@@ -34,7 +34,7 @@ pub struct Scene {
 }
 
 pub fn all() -> [Scene; 3] {
-    let random = &mut Random(8);
+    let random = &mut Random::new(8);
     // Each layer is nearer than the one before, so none is hidden before it is shaded.
     let fill = sheets("fill", Shading::Blended, 32, 1, |layer, _, _| {
         (2.0 - layer / 16.0, from_fn(|_| 0.5 + 0.5 * random.unit()))

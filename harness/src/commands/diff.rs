@@ -62,12 +62,13 @@ fn compare(args: &Args) -> Result<Account> {
         Err(error) => return Ok(session.fail(error.into())),
     };
     let (storage, greedy, planted) = (Some(scratch.path().to_owned()), args.greedy, args.check.plant);
-    let planted_in_spu = args.check.plant_spu;
+    let (planted_in_spu, planted_in_shaders) = (args.check.plant_spu, args.check.plant_shader);
     let options = args.session.machine_options(Options {
         storage,
         greedy,
         planted,
         planted_in_spu,
+        planted_in_shaders,
         ..args.guest.machine_options()
     });
     let until = args.until_instructions.map_or(u64::MAX, |Number(count)| count);

@@ -19,11 +19,14 @@ pub struct CheckOptions {
     /// The same for an SPU instruction, such as a=sf
     #[arg(long, value_name = "FROM=TO")]
     pub plant_spu: Option<cellrig_spu::Planted>,
+    /// The same for a fragment program's instruction, such as mul=add
+    #[arg(long, value_name = "FROM=TO")]
+    pub plant_shader: Option<cellrig_rsx::Planted>,
 }
 
 impl CheckOptions {
     pub fn is_default(&self) -> bool {
-        self.engine.is_empty() && self.plant.is_none() && self.plant_spu.is_none()
+        self.engine.is_empty() && self.plant.is_none() && self.plant_spu.is_none() && self.plant_shader.is_none()
     }
 
     pub fn engines(&self) -> Result<Vec<Engine>> {

@@ -9,7 +9,7 @@ use std::array::from_fn;
 
 use super::{
     ENTRY, program,
-    vector::{BUILT, Vector, phi},
+    vector::{BUILT, Vector},
 };
 use crate::{
     lanes::{Int, LANES, Native},
@@ -98,7 +98,7 @@ impl<'a, 'c> Emitter<'a, 'c> {
         let (first, before, head) = (start & !3, ir.current_block(), ir.block());
         ir.jump(head);
         ir.enter(head);
-        let counter = phi(ir, first.raw, before);
+        let counter = ir.phi(&[(first.raw, before)]);
         let pixel: Scalar = ir.wrap(counter.as_basic_value());
         body(pixel);
         let (next, exit) = (pixel + 4, ir.block());
@@ -207,7 +207,7 @@ impl<'c> Host for Emitter<'_, 'c> {
         let (before, [head, inside, exit]) = (ir.current_block(), from_fn(|_| ir.block()));
         ir.jump(head);
         ir.enter(head);
-        let phis = state.map(|value| phi(ir, value.0.raw, before));
+        let phis = state.map(|value| ir.phi(&[(value.0.raw, before)]));
         let state = phis.map(|phi| Vector::from_phi(ir, phi));
         ir.branch(wanted(state).0.truths().any(), inside, exit);
         ir.enter(inside);

@@ -1,10 +1,12 @@
 //! Compiles a stage with its program into one function of SIMD code, and runs either kind of stage.
 
 mod host;
+mod planted;
 mod program;
 mod routine;
 mod vector;
 
+pub use planted::Planted;
 pub use routine::{Routine, Routines, Runner};
 
 use cellrig_jit::{Ir, Level, Recipe};

@@ -4,7 +4,7 @@ use cellrig_jit::Ir;
 use rustc_hash::FxHashMap;
 use std::array::from_fn;
 
-use super::vector::{Vector, phi};
+use super::vector::Vector;
 use crate::{
     lanes::Lanes,
     shader::{
@@ -31,13 +31,11 @@ pub fn emit<'c>(ir: Ir<'c>, shader: &Shader, environment: &dyn Environment<Vecto
             Node::Apply(op, [a, b, c]) => Vector::apply(op, get(a), get(b), get(c)),
             Node::Texel { sample, component } => texels[&(sample, component)],
             Node::Join { inside, skipped } => {
-                let join = phi(ir, get(skipped).0.raw, before);
-                join.add_incoming(&[(&get(inside).0.raw, inside_end)]);
-                Vector::from_phi(ir, join)
+                Vector::from_phi(ir, ir.phi(&[(get(skipped).0.raw, before), (get(inside).0.raw, inside_end)]))
             }
             Node::Phi { first, again } => {
                 let (entry, _, phis): &mut (_, _, Vec<_>) = loops.last_mut().expect("a phi follows a loop's start");
-                let phi = phi(ir, get(first).0.raw, *entry);
+                let phi = ir.phi(&[(get(first).0.raw, *entry)]);
                 phis.push((phi, again));
                 Vector::from_phi(ir, phi)
             }

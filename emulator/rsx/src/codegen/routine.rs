@@ -4,7 +4,7 @@ use cellrig_jit::{Arena, Cache, Key, Loaded};
 use rustc_hash::FxHashMap;
 use std::{hash::Hash, ptr, sync::Arc, time::Instant};
 
-use super::{ENTRY, ShaderUnit, optimised};
+use super::{ENTRY, Planted, ShaderUnit, optimised};
 use crate::{
     Error, ShaderEvent, ShaderWatcher, Statistics,
     lanes::Native,
@@ -34,6 +34,7 @@ pub struct Routine {
 #[derive(Default)]
 pub struct Routines {
     cache: Option<Arc<Cache>>,
+    planted: Option<Planted>,
     arena: Arena,
     known: FxHashMap<ShaderUnit, Arc<Routine>>,
     vertex_programs: FxHashMap<VertexCode, Arc<Program>>,
@@ -44,10 +45,10 @@ pub struct Routines {
 
 impl Routines {
     /// Without a cache, nothing is compiled.
-    pub fn new(cache: Option<Arc<Cache>>) -> Self {
+    pub fn new(cache: Option<Arc<Cache>>, planted: Option<Planted>) -> Self {
         // Generated code converts halves in hardware.
         let cache = cache.filter(|_| !cfg!(target_arch = "x86_64") || cellrig_jit::host_has("f16c"));
-        Self { cache, ..Self::default() }
+        Self { planted: planted.filter(|_| cache.is_some()), cache, ..Self::default() }
     }
 
     pub fn vertex_program(&mut self, code: &VertexCode) -> Result<Arc<Program>, Malformed> {
@@ -59,6 +60,10 @@ impl Routines {
     }
 
     pub fn obtain(&mut self, unit: ShaderUnit) -> Result<Arc<Routine>, Error> {
+        let unit = match self.planted {
+            Some(planted) => planted.misread(unit),
+            None => unit,
+        };
         let mut known = std::mem::take(&mut self.known);
         let routine = remembered(&mut known, &unit, || {
             let (program, interface) = unit.decode()?;

@@ -59,14 +59,3 @@ impl Lanes for Vector<'_> {
         }
     }
 }
-
-/// A phi in the current block, with the edge that is known so far.
-pub fn phi<'c>(
-    ir: Ir<'c>,
-    value: BasicValueEnum<'c>,
-    from: cellrig_jit::inkwell::basic_block::BasicBlock<'c>,
-) -> PhiValue<'c> {
-    let phi = ir.builder().build_phi(value.get_type(), "").expect(BUILT);
-    phi.add_incoming(&[(&value, from)]);
-    phi
-}

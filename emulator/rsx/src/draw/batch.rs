@@ -131,7 +131,11 @@ impl Batch {
     }
 
     pub fn touches(&self, range: &Range<u32>) -> bool {
-        self.surfaces.iter().flatten().any(|surface| overlap(&surface.range, range))
+        self.ranges().any(|surface| overlap(surface, range))
+    }
+
+    pub fn ranges(&self) -> impl Iterator<Item = &Range<u32>> {
+        self.surfaces.iter().flatten().map(|surface| &surface.range)
     }
 
     /// The batch must accept `target`.
@@ -233,7 +237,7 @@ impl Batch {
         let Some(target) = self.target.filter(|_| !self.busy.is_empty()) else { return Ok(0) };
         self.busy.sort_unstable();
         let surfaces: Vec<_> = self.surfaces.iter().flatten().collect();
-        let writer = guest.writer(surfaces.iter().map(|surface| &surface.range))?;
+        let writer = guest.writer(self.ranges())?;
         // Tiles that share memory are drawn one after another, so that the result does not depend on timing.
         let apart = |(index, surface): (usize, &&Surface)| {
             !surface.folds && surfaces[..index].iter().all(|other| !overlap(&other.range, &surface.range))

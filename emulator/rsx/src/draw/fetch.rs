@@ -1,6 +1,6 @@
 //! Fetches a draw's vertices, sixteen at a time, and shades each once.
 
-use std::{array::from_fn, borrow::Cow, ops::Range};
+use std::{borrow::Cow, ops::Range};
 use zerocopy::IntoBytes;
 
 use super::{
@@ -177,13 +177,15 @@ impl<'a> Fetcher<'a> {
 
     /// The index of each vertex of a group. Spare lanes repeat a vertex of the draw.
     fn indices(&self, group: usize) -> [u32; LANES] {
-        let numbers = from_fn(|lane| (group * LANES + lane).min(self.count() - 1));
-        match &self.selection {
-            Selection::Range(range, _) => numbers.map(|number| range.start + number as u32),
-            Selection::Each(indices) => {
-                numbers.map(|number| if indices[number] == RESTART_MARK { 0 } else { indices[number] })
-            }
+        let (last, mut indices) = (self.count() - 1, [0; LANES]);
+        for (number, index) in (group * LANES..).map(|number| number.min(last)).zip(&mut indices) {
+            *index = match &self.selection {
+                Selection::Range(range, _) => range.start + number as u32,
+                Selection::Each(indices) if indices[number] == RESTART_MARK => 0,
+                Selection::Each(indices) => indices[number],
+            };
         }
+        indices
     }
 
     /// Fills `shaded` with `slots` planes for each group of vertices.
@@ -228,16 +230,16 @@ impl<'a> Fetcher<'a> {
 impl Stream<'_> {
     /// `wanted` is a bit set of components.
     fn fetch(&self, bytes: &[u8], indices: [u32; LANES], wanted: u64, planes: &mut [Native]) {
-        let elements = match self.frequency {
-            Frequency::Every => indices,
-            Frequency::Divide(period) => indices.map(|index| index / period),
-            Frequency::Modulo(period) => indices.map(|index| index % period),
-        };
+        let mut starts = indices;
+        match self.frequency {
+            Frequency::Every => {}
+            Frequency::Divide(period) => starts.iter_mut().for_each(|index| *index /= period),
+            Frequency::Modulo(period) => starts.iter_mut().for_each(|index| *index %= period),
+        }
         // Guest memory is mirrored, so its arrays run backwards.
         let backwards = matches!(self.source, Source::Array(_));
-        let starts = elements
-            .map(|element| element * self.stride as u32)
-            .map(|start| if backwards { start.wrapping_neg() } else { start });
+        let stride = if backwards { (self.stride as u32).wrapping_neg() } else { self.stride as u32 };
+        starts.iter_mut().for_each(|element| *element = element.wrapping_mul(stride));
         for (component, plane) in planes.iter_mut().enumerate().filter(|(component, _)| wanted >> component & 1 != 0) {
             if component >= self.components {
                 *plane = Native::splat(DEFAULT[component].to_bits());
@@ -245,26 +247,23 @@ impl Stream<'_> {
             }
             let offset = if self.kind == Kind::Packed { 0 } else { component * self.kind.bytes() };
             let first = if backwards { bytes.len() - offset - self.kind.bytes() } else { offset } as u32;
-            let places = starts.map(|start| first.wrapping_add(start));
-            *plane = match self.kind {
-                Kind::Float => read::<4>(bytes, places),
-                Kind::ScaledByte => {
-                    Native(read::<1>(bytes, places).0.map(|number| Kind::ScaledByte.value(number, 0).to_bits()))
-                }
-                kind => {
-                    let numbers = [read::<1>, read::<2>, read::<4>][kind.bytes() / 2](bytes, places);
-                    Native(numbers.0.map(|number| kind.value(number, component).to_bits()))
-                }
-            };
+            match self.kind.bytes() {
+                1 => read::<1>(bytes, first, &starts, plane),
+                2 => read::<2>(bytes, first, &starts, plane),
+                _ => read::<4>(bytes, first, &starts, plane),
+            }
+            if self.kind != Kind::Float {
+                plane.0.iter_mut().for_each(|number| *number = self.kind.value(*number, component).to_bits());
+            }
         }
     }
 }
 
 #[inline]
-fn read<const BYTES: usize>(bytes: &[u8], places: [u32; LANES]) -> Native {
-    let mut numbers = Native::ZERO;
-    for (number, place) in numbers.0.iter_mut().zip(places) {
-        number.as_mut_bytes()[..BYTES].copy_from_slice(&bytes[place as usize..place as usize + BYTES]);
+fn read<const BYTES: usize>(bytes: &[u8], first: u32, starts: &[u32; LANES], numbers: &mut Native) {
+    for (number, start) in numbers.0.iter_mut().zip(starts) {
+        let (place, mut word) = (first.wrapping_add(*start) as usize, [0; 4]);
+        word[..BYTES].copy_from_slice(&bytes[place..place + BYTES]);
+        *number = u32::from_le_bytes(word);
     }
-    numbers
 }

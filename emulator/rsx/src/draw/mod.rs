@@ -18,7 +18,7 @@ mod workers;
 
 pub use pending::Pending;
 
-use std::ops::Range;
+use std::{hash::BuildHasher, ops::Range};
 use zerocopy::FromZeros;
 
 use crate::{
@@ -53,17 +53,29 @@ pub struct Renderer {
     batch: Batch,
     workers: workers::Workers,
     pixels_passed: u32,
+    /// The surfaces of the latest batch, and their hash once it has been asked for.
+    latest: (Vec<Range<u32>>, Option<u64>),
 }
 
 impl Renderer {
     pub fn new(options: Options) -> Self {
-        let (routines, workers) = (Routines::new(options.cache), workers::Workers::new(options.jobs));
-        Self { routines, textures: Textures::default(), batch: Batch::default(), workers, pixels_passed: 0 }
+        let (routines, workers) = (Routines::new(options.cache, options.planted), workers::Workers::new(options.jobs));
+        Self {
+            routines,
+            textures: Textures::default(),
+            batch: Batch::default(),
+            workers,
+            pixels_passed: 0,
+            latest: Default::default(),
+        }
     }
 
     /// Finishes all drawing.
     pub fn flush(&mut self, guest: &mut Guest) -> Result<(), Fault> {
         let passed = self.batch.render(guest, &self.workers);
+        if self.batch.ranges().next().is_some() {
+            self.latest = (self.batch.ranges().cloned().collect(), None);
+        }
         self.batch.reset();
         self.pixels_passed = self.pixels_passed.wrapping_add(passed?);
         Ok(())
@@ -77,6 +89,14 @@ impl Renderer {
     pub fn pixels_passed(&mut self, guest: &mut Guest) -> Result<&mut u32, Fault> {
         self.flush(guest)?;
         Ok(&mut self.pixels_passed)
+    }
+
+    pub fn latest_output(&mut self, guest: &Guest) -> u64 {
+        let (ranges, hash) = &mut self.latest;
+        *hash.get_or_insert_with(|| {
+            let surfaces: Vec<_> = ranges.iter().map(|range| guest.mirrored(range).ok()).collect();
+            rustc_hash::FxBuildHasher.hash_one((surfaces, self.pixels_passed))
+        })
     }
 
     /// Makes the batch one for `target`, with room in it.

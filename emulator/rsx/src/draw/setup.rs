@@ -149,16 +149,23 @@ impl Shape {
         let offset: [_; 2] = from_fn(|axis| {
             f64::from((origin[axis] + anchor[axis]) * PIXEL + PIXEL / 2 - self.base.at[axis]) / f64::from(PIXEL)
         });
- let short = from_fn(|axis| offset[axis] - SLOPE_LOSS * f64::from(origin[axis] + anchor[axis] - self.bounds.start[axis]));
+        let short = from_fn(|axis| {
+            offset[axis] - SLOPE_LOSS * f64::from(origin[axis] + anchor[axis] - self.bounds.start[axis])
+        });
         let Rect { start, end } = self.bounds.intersection(area).map(|axis, side| side - origin[axis]);
         let [across, down] = self.slopes;
         Primitive {
             edges: self.edges.map(|edge| [edge.at(origin).clamp(-FAR, FAR) as i32, edge.steps[0], edge.steps[1]]),
             bounds: [start[0], start[1], end[0], end[1]].map(|side| side as u32),
             planes: from_fn(|value| {
- let ([x, y], kept) = if value == 0 { (offset, 1.0) } else { (short, 1.0 - SLOPE_LOSS) };
- [self.base.values[value] + across[value] * x + down[value] * y, across[value] * kept, down[value] * kept].map(|part| part as f32)
- }),
+                let ([x, y], kept) = if value == 0 { (offset, 1.0) } else { (short, 1.0 - SLOPE_LOSS) };
+                [
+                    self.base.values[value] + across[value] * x + down[value] * y,
+                    across[value] * kept,
+                    down[value] * kept,
+                ]
+                .map(|part| part as f32)
+            }),
             anchor: anchor.map(|side| side as u32),
             origin: origin.map(|side| side as u32),
             corners: self.vertices,

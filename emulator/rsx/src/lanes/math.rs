@@ -52,12 +52,17 @@ pub fn power<L: Lanes>(base: Float<L>, exponent: Float<L>) -> Float<L> {
 
 /// The hardware normalises in a unit of its own, which keeps about as many bits as a half has.
 pub fn normalize<L: Lanes>(vector: [Float<L>; 4]) -> [Float<L>; 4] {
-    const UNIT: f32 = 2048.0;
+    const UNIT: f32 = 4096.0;
+    const STEP: u32 = 1 << 19;
     let exponent = (1..3).fold(vector[0].abs(), |most, axis| most.at_least(vector[axis].abs())).bits() & 0x7f80_0000;
     let scaled = vector.map(|part| part * Float((exponent.constant(254 << 23) - exponent).0));
     let [x, y, z, _] = scaled.map(|part| (part * part * UNIT).floor());
     let square = (x + y + z) * (1.0 / UNIT);
-    let factor = (square.map(Op::Sqrt).reciprocal().map(Op::Quiet).bits() + 0x400) & !0x7ff;
+    // The root comes from a table with sixteen steps to an octave, and is rounded to twelve bits.
+    let bits = square.map(Op::Quiet).bits();
+    let [low, high] = [0, STEP].map(|next| Float(((bits & !(STEP - 1)) + next).0).map(Op::Sqrt).reciprocal());
+    let root = low.towards(high, (bits & (STEP - 1)).to_float() * (1.0 / STEP as f32));
+    let factor = (root.map(Op::Quiet).bits() + 0x400) & !0x7ff;
     scaled.map(|part| part * square.greater(0.0).choose(Float(factor.0), 0.0))
 }
 

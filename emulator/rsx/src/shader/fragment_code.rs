@@ -37,7 +37,7 @@ pub fn extract<E: From<Malformed>>(
     Err(Malformed { slot: MAX_SLOTS, problem: "is reached without an end".into() }.into())
 }
 
-fn is_branch(words: [u32; 4]) -> bool {
+pub fn is_branch(words: [u32; 4]) -> bool {
     words[2].bit(31)
 }
 

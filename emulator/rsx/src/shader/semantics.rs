@@ -163,7 +163,7 @@ impl<L: Lanes, V: Variables<L>> Machine<'_, L, V> {
                 value = (value * f32::from_bits(((127 + i32::from(operation.scale)) as u32) << 23)).map(Op::Quiet);
             }
             // Half precision only lets the hardware go faster: it is a half register that drops bits.
- if operation.precision != Precision::Half {
+            if operation.precision != Precision::Half {
                 value = limit(value, operation.precision);
             }
             let mask = match condition {

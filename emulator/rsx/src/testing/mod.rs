@@ -1,8 +1,13 @@
 //! An RSX without a title, for the fuzzer, the tests and the benchmark.
 
+mod case;
 mod channel;
+mod compare;
 pub mod encode;
-mod fuzz;
+mod programs;
+mod random;
 
+pub use case::Case;
 pub use channel::Channel;
-pub use fuzz::{Case, Comparer, Divergence, Random};
+pub use compare::{Comparer, Divergence};
+pub use random::Random;

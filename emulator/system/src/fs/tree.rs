@@ -233,7 +233,7 @@ impl Tree {
     /// Checks that `path` may be written, makes its folder in storage, and returns its place there.
     pub fn make_room(&mut self, path: &GuestPath) -> FsResult<PathBuf> {
         let folder = path.parent().ok_or(EPERM)?;
-        ensure(self.status(&folder)?.is_folder, ENOTDIR)?;
+        ensure(self.may_be_installed_in(&folder) || self.status(&folder)?.is_folder, ENOTDIR)?;
         ensure(is_writable(path), if folder.parent().is_none() { EPERM } else { EROFS })?;
         if self.storage.is_none() {
             let temporary = at(&std::env::temp_dir(), tempfile::tempdir())?;
@@ -247,6 +247,12 @@ impl Tree {
         let folder = storage.join(from_root(&folder));
         at(&folder, fs::create_dir_all(&folder))?;
         Ok(host)
+    }
+
+    /// A bare executable has lost its title id, so a game's USRDIR that it writes to is taken for its own.
+    fn may_be_installed_in(&self, folder: &GuestPath) -> bool {
+        let game = folder.parent().filter(|game| game.parent() == Some(GuestPath::fixed("/dev_hdd0/game")));
+        self.content.is_none() && folder.name() == b"USRDIR" && game.is_some_and(|game| !self.exists(&game))
     }
 
     fn locate(&self, path: &GuestPath) -> Option<PathBuf> {

@@ -74,6 +74,14 @@ impl System {
         self.gcm.device.as_ref().map(|device| device.rsx.statistics()).unwrap_or_default()
     }
 
+    pub(crate) fn rsx_values(&mut self) -> Vec<crate::DeviceValue> {
+        let value = |device: &mut Box<Device>| crate::DeviceValue {
+            name: format!("hash of the RSX's surfaces after draw {}", device.rsx.statistics().draws),
+            value: device.rsx.latest_output().into(),
+        };
+        self.gcm.device.iter_mut().map(value).collect()
+    }
+
     /// What a stalled FIFO waits for.
     pub(crate) fn rsx_report(&self) -> Option<crate::ThreadReport> {
         let state = match self.gcm.device.as_ref()?.stop {
@@ -94,8 +102,10 @@ impl System {
 
     fn start_rsx(&mut self) -> CellResult {
         let cache = (self.options.engine != Engine::Interpreter).then(|| self.cache.clone());
-        let mut rsx =
-            self.host(Rsx::new(self.memory.clone(), cellrig_rsx::Options { cache, jobs: self.options.jobs }))?;
+        let mut rsx = self.host(Rsx::new(
+            self.memory.clone(),
+            cellrig_rsx::Options { cache, jobs: self.options.jobs, planted: self.options.planted_in_shaders },
+        ))?;
         let observer = self.observer.clone();
         rsx.watch_shaders(Box::new(move |event| {
             let mut observe = observer.borrow_mut();

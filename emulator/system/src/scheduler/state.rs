@@ -30,6 +30,6 @@ impl System {
     /// What the other processors hold outside guest memory, at a pause. It must be the same in every engine,
     /// and asking must change nothing that the guest can see.
     pub fn device_values(&mut self) -> Vec<DeviceValue> {
-        self.spu_values()
+        [self.spu_values(), self.rsx_values()].concat()
     }
 }

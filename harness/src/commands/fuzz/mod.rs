@@ -1,6 +1,7 @@
 //! `cellrig fuzz`. Each processor has a module with a `run`.
 
 mod ppu;
+mod shader;
 mod spu;
 
 use super::{Status, reproducer::CheckOptions, say};
@@ -42,6 +43,7 @@ pub struct Args {
 enum Processor {
     Ppu,
     Spu,
+    Shader,
 }
 
 /// One processor's share of a run.
@@ -79,6 +81,7 @@ pub fn run(args: Args) -> Result<Status> {
         let status = match processor {
             Processor::Ppu => ppu::run(&campaign)?,
             Processor::Spu => spu::run(&campaign)?,
+            Processor::Shader => shader::run(&campaign)?,
         };
         if interrupt::requested() {
             return Ok(Status::INTERRUPTED);
