@@ -96,8 +96,7 @@ pub struct Ppu {
 impl Ppu {
     /// A memory serves one `Ppu`.
     pub fn new(memory: Arc<Memory>, cache: Arc<Cache>, options: Options) -> Result<Self, Error> {
-        let planted = options.planted.filter(|_| options.engine == Engine::Interpreter);
-        let shared = Rc::new(Shared::new(memory, options.breakpoints.clone(), planted));
+        let shared = Rc::new(Shared::new(memory, &options));
         // SAFETY: `shared` keeps the memory for as long as anything here runs.
         let mut cpu = unsafe { Cpu::new(&shared.memory) };
         let tiers = Tiers::new(cpu, shared.clone(), cache, options)?;

@@ -126,7 +126,7 @@ impl<'a> Trial<'a> {
             _ if spec.compile_only => vec![Boot::Cold],
             _ if self.setup.engine == Engine::Interpreter => vec![Boot::Interpreter],
             Some(boots) => boots.clone(),
-            None if abilities.deterministic => vec![Boot::Cold, Boot::Warm, Boot::Interpreter],
+            None if abilities.deterministic => vec![Boot::Cold, Boot::Warm, Boot::Interpreter, Boot::Lockstep],
             None => vec![Boot::Cold, Boot::Warm],
         };
         let wants_inherited = boots.iter().any(|boot| *boot != Boot::Interpreter);

@@ -7,7 +7,7 @@ mod checkpoint;
 mod replay;
 mod runner;
 
-pub use cellrig_ppu::check::{Blame, Difference, Planted, Scene, Subject, executable, fuzz};
+pub use cellrig_ppu::check::{Blame, Difference, Planted, Scene, Subject, executable, fuzz, oracle};
 
 use crate::{Engine, Error, Options, Outcome, Title};
 use checkpoint::Checkpoint;

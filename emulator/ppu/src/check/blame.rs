@@ -12,7 +12,8 @@ const CONTEXT: usize = 8;
 const MOST_DIFFERENCES: usize = 12;
 
 pub struct Blame {
-    subject: Subject,
+    /// What was held against the interpreter.
+    other: String,
     /// The stretch, as the interpreter ran it.
     steps: Vec<Step>,
     /// The fewest of them that go wrong on their own, and the scene in which they do. The last is at fault.
@@ -23,14 +24,14 @@ pub struct Blame {
 impl Blame {
     /// After `steps`, the interpreter went on at `next` and the subject had these `differences`.
     pub fn new(subject: &Subject, steps: Vec<Step>, next: u32, differences: Vec<Difference>) -> Result<Self, Error> {
-        let mut blame = Self { subject: subject.clone(), steps, alone: None, differences };
+        let mut blame = Self { other: subject.to_string(), steps, alone: None, differences };
         let count = blame.steps.len();
-        if count == 0 || !blame.goes_wrong(0..count, next)? {
+        if count == 0 || !blame.goes_wrong(subject, 0..count, next)? {
             return Ok(blame);
         }
         // Each success narrows `alone`, so it ends as the smallest that was seen to go wrong.
-        let end = first_that(1..count, |end| blame.goes_wrong(0..end, next))?;
-        first_that(1..end, |length| blame.goes_wrong(end - length..end, next))?;
+        let end = first_that(1..count, |end| blame.goes_wrong(subject, 0..end, next))?;
+        first_that(1..end, |length| blame.goes_wrong(subject, end - length..end, next))?;
         if let Some((_, scene)) = &mut blame.alone {
             let lowered = scene.lowered();
             if !differences_in(&lowered, subject)?.is_empty() {
@@ -48,6 +49,13 @@ impl Blame {
             none if none.is_empty() => Self::new(subject, Vec::new(), 0, known),
             differences => Self::new(subject, trace.take(), reference.ppu.registers().pc, differences),
         }
+    }
+
+    /// One instruction on which another implementation disagrees.
+    pub(super) fn of_step(other: &str, step: Step, differences: Vec<Difference>) -> Self {
+        let steps = vec![step];
+        let scene = Scene::of(&steps, &[steps[0].pc() + 4]);
+        Self { other: other.into(), steps, alone: Some((0..1, scene)), differences }
     }
 
     /// The instruction at fault, if it could be told.
@@ -69,10 +77,10 @@ impl Blame {
         }
     }
 
-    fn goes_wrong(&mut self, range: Range<usize>, next: u32) -> Result<bool, Error> {
+    fn goes_wrong(&mut self, subject: &Subject, range: Range<usize>, next: u32) -> Result<bool, Error> {
         let next = self.steps.get(range.end).map_or(next, Step::pc);
         let scene = Scene::of(&self.steps[range.clone()], &[next, self.steps[range.end - 1].pc().wrapping_add(4)]);
-        let differences = differences_in(&scene, &self.subject)?;
+        let differences = differences_in(&scene, subject)?;
         let wrong = !differences.is_empty();
         if wrong {
             (self.alone, self.differences) = (Some((range, scene)), differences);
@@ -116,7 +124,7 @@ fn first_that(range: Range<usize>, mut test: impl FnMut(usize) -> Result<bool, E
 
 impl fmt::Display for Blame {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "the {} engine differs from the interpreter", self.subject)?;
+        write!(f, "{} differs from the interpreter", self.other)?;
         match (self.culprit(), self.steps.first().zip(self.steps.last())) {
             (Some(step), _) => write!(f, " at {:#010x}: {}", step.pc(), disassemble(step.word, step.pc()))?,
             (None, Some((first, last))) => write!(f, " in the block from {:#010x} to {:#010x}", first.pc(), last.pc())?,
@@ -128,7 +136,7 @@ impl fmt::Display for Blame {
         }
         write!(f, "\nresults:")?;
         for Difference { what, expected, actual } in self.differences.iter().take(MOST_DIFFERENCES) {
-            write!(f, "\n  {what}\n    interpreter  {expected}\n    {:<11}  {actual}", self.subject)?;
+            write!(f, "\n  {what}\n    interpreter  {expected}\n    {:<11}  {actual}", self.other)?;
         }
         Ok(())
     }

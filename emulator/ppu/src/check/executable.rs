@@ -4,7 +4,14 @@ use super::{Scene, scene::PROGRAM_SPACE};
 use crate::{Op, Registers};
 use cellrig_memory::{Access, PAGE_SIZE};
 
-pub const LV2: u8 = 0x66;
+pub const XER: u32 = 1;
+pub const LR: u32 = 8;
+pub const CTR: u32 = 9;
+pub const VRSAVE: u32 = 256;
+/// The BO of a branch that is always taken.
+pub const ALWAYS: u32 = 20;
+
+const LV2: u8 = 0x66;
 const PROCESS_EXIT: u32 = 3;
 /// A loader protects pages of this size.
 const LOADER_PAGE: u32 = 0x1_0000;
@@ -13,6 +20,8 @@ const REACH: u32 = 1 << 25;
 
 /// The layout of registers in guest memory.
 pub mod image {
+    use super::{CTR, LR, VRSAVE, XER};
+
     pub const GPR: u32 = 0;
     pub const FPR: u32 = 256;
     pub const VR: u32 = 512;
@@ -20,8 +29,12 @@ pub mod image {
     pub const FPSCR: u32 = 1040;
     /// The condition register, and then the special registers with these numbers.
     pub const CR: u32 = 1048;
-    pub const SPECIAL: [u32; 4] = [1, 8, 9, 256];
+    pub const SPECIAL: [u32; 4] = [XER, LR, CTR, VRSAVE];
     pub const SIZE: u32 = 1088;
+
+    pub fn special(spr: u32) -> u32 {
+        CR + 8 + 8 * SPECIAL.iter().position(|&known| known == spr).expect("an image has it") as u32
+    }
 }
 
 pub fn image_of(registers: &Registers) -> Vec<u8> {
@@ -42,18 +55,23 @@ pub fn load_constant(register: u32, value: u32) -> [u32; 2] {
     [Op::Addis.encode(&[register, 0, value >> 16]), Op::Ori.encode(&[register, register, value])]
 }
 
-/// Code that takes every register from the image that r31 points to.
-pub fn restore() -> Vec<u32> {
-    let vector = |register, offset| [Op::Addi.encode(&[3, 0, offset]), Op::Lvx.encode(&[register, 31, 3])];
+/// Code that takes these special registers, and all others, from the image that `pointer` points to.
+pub fn restore(pointer: u32, special: &[u32]) -> Vec<u32> {
+    let vector = |register, offset| [Op::Addi.encode(&[3, 0, offset]), Op::Lvx.encode(&[register, pointer, 3])];
     let mut code = Vec::from(vector(0, image::VSCR));
-    code.extend([Op::Mtvscr.encode(&[0]), Op::Lfd.encode(&[0, at(31, image::FPSCR)]), Op::Mtfsf.encode(&[0xff, 0])]);
-    code.extend([Op::Ld.encode(&[3, at(31, image::CR)]), Op::Mtcrf.encode(&[0xff, 3])]);
-    for (spr, offset) in image::SPECIAL.into_iter().zip((image::CR + 8..).step_by(8)) {
-        code.extend([Op::Ld.encode(&[3, at(31, offset)]), Op::Mtspr.encode(&[spr, 3])]);
+    code.extend([
+        Op::Mtvscr.encode(&[0]),
+        Op::Lfd.encode(&[0, at(pointer, image::FPSCR)]),
+        Op::Mtfsf.encode(&[0xff, 0]),
+    ]);
+    code.extend([Op::Ld.encode(&[3, at(pointer, image::CR)]), Op::Mtcrf.encode(&[0xff, 3])]);
+    for &spr in special {
+        code.extend([Op::Ld.encode(&[3, at(pointer, image::special(spr))]), Op::Mtspr.encode(&[spr, 3])]);
     }
     code.extend((0..32).flat_map(|index| vector(index, image::VR + 16 * index)));
-    code.extend((0..32).map(|index| Op::Lfd.encode(&[index, at(31, image::FPR + 8 * index)])));
-    code.extend((0..32).map(|index| Op::Ld.encode(&[index, at(31, image::GPR + 8 * index)])));
+    code.extend((0..32).map(|index| Op::Lfd.encode(&[index, at(pointer, image::FPR + 8 * index)])));
+    let last_the_pointer = (0..32).filter(|&index| index != pointer).chain([pointer]);
+    code.extend(last_the_pointer.map(|index| Op::Ld.encode(&[index, at(pointer, image::GPR + 8 * index)])));
     code
 }
 
@@ -69,7 +87,7 @@ pub fn executable(scene: &Scene) -> Option<Vec<u8>> {
     let entry = finish + 4 * code.len() as u32;
     code.extend(load_constant(31, start));
     code.extend((scene.registers.reservation != 0).then(|| Op::Lwarx.encode(&[3, 0, 31])));
-    code.extend(restore());
+    code.extend(restore(31, &image::SPECIAL));
     code.push(Op::B.encode(&[pc.wrapping_sub(finish + 4 * code.len() as u32)]));
     scene.put(start, &image_of(&scene.registers), Access::Read);
     scene.put_words(descriptor, &[entry, 0], Access::Read);

@@ -9,6 +9,7 @@ mod blame;
 mod difference;
 mod executable;
 pub mod fuzz;
+pub mod oracle;
 mod planted;
 mod scene;
 mod trace;

@@ -81,9 +81,10 @@ fn ordinary(operation: Operation, operands: [u64; 3]) -> Option<u64> {
         }
         _ if !operation.single => in_range(kind, doubles, f64::MIN_POSITIVE),
         _ => {
-            let singles = doubles.map(|double| double as f32);
-            let exact = |index: usize| f64::from(singles[index]) == doubles[index];
-            let usable = if kind == Kind::Round { singles[1] != 0.0 || exact(1) } else { kind.operands().all(exact) };
+            let singles = [doubles[0] as f32, doubles[1] as f32, doubles[2] as f32];
+            let exact = |index: usize| !kind.reads(index) | (f64::from(singles[index]) == doubles[index]);
+            let usable =
+                if kind == Kind::Round { singles[1] != 0.0 || exact(1) } else { exact(0) & exact(1) & exact(2) };
             if usable { in_range(kind, singles, f32::MIN_POSITIVE) } else { None }
         }
     }

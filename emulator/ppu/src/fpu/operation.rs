@@ -45,13 +45,16 @@ impl Kind {
     /// Which of `a`, `b` and `c` it reads, in the order in which their NaNs take precedence.
     #[inline(always)]
     pub fn operands(self) -> impl Iterator<Item = usize> {
-        let indices: &[usize] = match self {
-            Add | Sub | Div => &[0, 1],
-            Mul => &[0, 2],
-            MulAdd | MulSub | NegMulAdd | NegMulSub => &[0, 1, 2],
-            _ => &[1],
-        };
-        indices.iter().copied()
+        (0..3).filter(move |&index| self.reads(index))
+    }
+
+    #[inline(always)]
+    pub fn reads(self, index: usize) -> bool {
+        match index {
+            0 => self.multiplies() || matches!(self, Add | Sub | Div),
+            1 => self != Mul,
+            _ => self.multiplies(),
+        }
     }
 
     #[inline(always)]

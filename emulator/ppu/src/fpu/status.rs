@@ -25,6 +25,7 @@ pub const VE: u32 = 1 << 7;
 pub const OE: u32 = 1 << 6;
 pub const UE: u32 = 1 << 5;
 pub const ZE: u32 = 1 << 4;
+pub const ENABLES: u32 = 0xf8;
 pub const ROUNDING: u32 = 3;
 
 pub const INVALID: u32 = VXSNAN | VXISI | VXIDI | VXZDZ | VXIMZ | VXVC | VXSOFT | VXSQRT | VXCVI;
@@ -46,5 +47,5 @@ pub fn with_summaries(mut fpscr: u32) -> u32 {
         fpscr |= VX;
     }
     // Each enable bit is 22 places below its exception.
-    fpscr | if fpscr >> 22 & fpscr & 0xf8 != 0 { FEX } else { 0 }
+    fpscr | if fpscr >> 22 & fpscr & ENABLES != 0 { FEX } else { 0 }
 }

@@ -1,6 +1,6 @@
 //! Operands: where each sits in the word, and how it is written.
 
-use super::{Instruction, decode};
+use super::{Instruction, Op, decode};
 
 /// One operand of a table row. `Rc`, `Oe`, `VectorRc`, `Link` and `Absolute` are suffixes of the mnemonic.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -100,9 +100,16 @@ impl Operand {
 /// The instruction in the assembler's basic syntax, with no extended mnemonics.
 pub fn disassemble(word: u32, pc: u32) -> String {
     let Some(row) = decode(word).map(|op| op.row()) else { return format!(".long {word:#010x}") };
+    let (i, mask) = (Instruction(word), Instruction(word).bits(12, 8));
+    match (row.op, i.bit(11), i.bits(6, 5)) {
+        (Op::Mfcr, false, target) => return format!("mfcr r{target}"),
+        (Op::Mfcr, true, target) => return format!("mfocrf r{target},{mask}"),
+        (Op::Mtcrf, one, source) => return format!("mt{}crf {mask},r{source}", if one { "o" } else { "" }),
+        _ => {}
+    }
     let texts = |suffixes: bool| -> Vec<_> {
         let operands = row.operands.iter().filter(|operand| operand.suffix().is_some() == suffixes);
-        operands.map(|operand| operand.text(Instruction(word), pc)).collect()
+        operands.map(|operand| operand.text(i, pc)).collect()
     };
     format!("{}{} {}", row.mnemonic, texts(true).concat(), texts(false).join(",")).trim_end().into()
 }

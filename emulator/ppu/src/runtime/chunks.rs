@@ -7,10 +7,12 @@ use std::cell::{Cell, OnceCell, UnsafeCell};
 pub const CHUNK_WORDS: u32 = 2048;
 const CHUNK_BYTES: u32 = 4 * CHUNK_WORDS;
 
+#[inline(always)]
 pub fn chunk_start(address: u32) -> u32 {
     address & !(CHUNK_BYTES - 1)
 }
 
+#[inline(always)]
 pub fn word_index(address: u32) -> usize {
     (address % CHUNK_BYTES / 4) as usize
 }
@@ -63,6 +65,13 @@ impl Chunks {
         // SAFETY: the entry changes only while it is empty, or in `forget`.
         let entry = unsafe { &*self.table[(address / CHUNK_BYTES) as usize].get() };
         entry.as_deref().unwrap_or_else(|| self.add(address))
+    }
+
+    /// The slots of the chunk that holds an address, if the interpreter has been there.
+    #[inline(always)]
+    pub fn slots_at(&self, address: u32) -> Option<&Slots> {
+        // SAFETY: as in `at`, and the table has an entry for every address.
+        unsafe { &*self.table.get_unchecked((address / CHUNK_BYTES) as usize).get() }.as_deref()?.slots.get()
     }
 
     #[cold]

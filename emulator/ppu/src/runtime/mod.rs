@@ -10,7 +10,7 @@ pub use chunks::{CHUNK_WORDS, Chunks, Way, chunk_start, word_index};
 pub use dispatch::{FROM_DISPATCHER, Outcome, helper};
 pub use thread::{Thread, access_device, fault, on_host_fault};
 
-use crate::{FaultKind, Registers, check::Planted, context::Cpu};
+use crate::{Engine, FaultKind, Options, Registers, check::Planted, context::Cpu};
 use cellrig_jit::escape::{HostFault, Landing};
 use cellrig_memory::Memory;
 use corosensei::Yielder;
@@ -50,6 +50,8 @@ pub type Watcher = Box<dyn FnMut(&Registers, &Memory, u32)>;
 pub struct Shared {
     pub memory: Arc<Memory>,
     pub breakpoints: Vec<u32>,
+    pub only_interprets: bool,
+    /// The interpreter's own fault.
     pub planted: Option<Planted>,
     pub chunks: Chunks,
     pub devices: Cell<bool>,
@@ -68,11 +70,13 @@ pub struct Shared {
 }
 
 impl Shared {
-    pub fn new(memory: Arc<Memory>, breakpoints: Vec<u32>, planted: Option<Planted>) -> Self {
+    pub fn new(memory: Arc<Memory>, options: &Options) -> Self {
+        let only_interprets = options.engine == Engine::Interpreter;
         Self {
             memory,
-            breakpoints,
-            planted,
+            breakpoints: options.breakpoints.clone(),
+            only_interprets,
+            planted: options.planted.filter(|_| only_interprets),
             chunks: Chunks::default(),
             devices: Cell::default(),
             epoch: Cell::default(),
@@ -88,8 +92,7 @@ impl Shared {
         }
     }
 
-    /// Says whether there is a watcher. Out of line, so that its caller still ends in a jump.
-    #[inline(never)]
+    /// Says whether there is a watcher.
     pub fn show_to_watcher(&self, cpu: Cpu, word: u32) -> bool {
         self.watcher.borrow_mut().as_mut().map(|watcher| watcher(&cpu.registers, &self.memory, word)).is_some()
     }

@@ -11,14 +11,15 @@ use crate::{
 };
 use anyhow::Result;
 use clap::ValueEnum;
-use std::{hash::BuildHasher, time::Instant};
+use std::{hash::BuildHasher, path::PathBuf, time::Instant};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   cellrig fuzz
   cellrig fuzz --seed 7 --instructions 1e7 --processor ppu
-  cellrig fuzz --time 10m --engine optimized")]
+  cellrig fuzz --time 10m --engine optimized
+  cellrig fuzz --qemu")]
 pub struct Args {
     /// Repeats a run [default: a new one, which is printed]
     #[arg(long, value_name = "N")]
@@ -34,7 +35,10 @@ pub struct Args {
     processor: Vec<Processor>,
     /// Only run this SPU program, which an earlier divergence left
     #[arg(long, value_name = "FILE", conflicts_with_all = ["seed", "instructions", "time", "processor"])]
-    replay_spu: Option<std::path::PathBuf>,
+    replay_spu: Option<PathBuf>,
+    /// Hold the PPU's interpreter against QEMU instead [default: qemu-ppc64]
+    #[arg(long, value_name = "PATH", num_args = 0..=1, default_missing_value = "qemu-ppc64", conflicts_with_all = ["engine", "processor"])]
+    qemu: Option<PathBuf>,
     #[command(flatten)]
     check: CheckOptions,
 }
@@ -79,6 +83,7 @@ pub fn run(args: Args) -> Result<Status> {
     for processor in Processor::value_variants().iter().filter(chosen) {
         let campaign = campaign();
         let status = match processor {
+            _ if let Some(qemu) = &args.qemu => return ppu::against_qemu(&campaign, qemu),
             Processor::Ppu => ppu::run(&campaign)?,
             Processor::Spu => spu::run(&campaign)?,
             Processor::Shader => shader::run(&campaign)?,

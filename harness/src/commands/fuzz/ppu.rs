@@ -9,7 +9,9 @@ use anyhow::{Result, ensure};
 use cellrig_machine::diff::{
     Subject,
     fuzz::{Failure, Fuzzer},
+    oracle::Oracle,
 };
+use std::path::Path;
 
 /// After this many programs, an engine that has run no compiled code never will.
 const PATIENCE: u64 = 20;
@@ -45,4 +47,22 @@ fn report(campaign: &Campaign, program: u64, failure: &Failure) -> Result<Status
     say(format!("the whole program, shrunk: {}", listing.display()));
     check.save(&name, failure.blame.scene().unwrap_or(&failure.program), &account)?.into_iter().for_each(say);
     Ok(Status::FAILED)
+}
+
+pub fn against_qemu(campaign: &Campaign, qemu: &Path) -> Result<Status> {
+    let check = &campaign.args.check;
+    let mut oracle = Oracle::new(qemu.into(), campaign.seed, check.plant);
+    while !campaign.is_over(oracle.agreed.iter().sum()) {
+        let blames = oracle.step()?;
+        blames.iter().for_each(|blame| say(format!("ppu: {blame}")));
+        if !blames.is_empty() {
+            return Ok(Status::FAILED);
+        }
+    }
+    say(format!("ppu: QEMU agrees on {} instructions", oracle.agreed.iter().sum::<u64>()));
+    let unchecked = oracle.unchecked_rows();
+    if !unchecked.is_empty() {
+        say(format!("none of them was {}", unchecked.join(", ")));
+    }
+    Ok(Status::FINE)
 }

@@ -12,7 +12,7 @@ use crate::{
     Op,
     check::{
         Scene,
-        executable::{at, load_constant},
+        executable::{ALWAYS, CTR, LR, at, load_constant},
     },
     disassemble,
 };
@@ -27,10 +27,7 @@ const SAVED: Range<u32> = 0x10_0800..0x10_1000;
 const FRAMES: Range<u32> = 0x20_0000..0x22_0000;
 const DEEPEST_LOOP: u32 = 2;
 
-pub const LR: u32 = 8;
-pub const CTR: u32 = 9;
-const ALWAYS: u32 = 20;
-pub const NOP: u32 = 0x6000_0000;
+const NOP: u32 = 0x6000_0000;
 
 pub struct Assembled {
     pub scene: Scene,

@@ -1,7 +1,7 @@
 //! One instruction of any row of the table, with the code that loads its inputs and stores its results.
 
 use super::{
-    assembler::{Assembler, CTR, LR, SCRATCH},
+    assembler::{Assembler, SCRATCH},
     operands::{DOUBLES, RESULTS, SINGLES, STATUSES, VECTORS},
     program::Theme,
 };
@@ -9,13 +9,11 @@ use crate::{
     Control, Effects, Instruction, Op, Operand, Reg, RegSet,
     check::{
         bench::HARMLESS_CALL,
-        executable::at,
+        executable::{CTR, LR, VRSAVE, XER, at},
         trace::{inputs, is_string, named_registers, touches_memory, updates},
     },
 };
 
-const XER: u32 = 1;
-const VRSAVE: u32 = 256;
 const TIME_BASE: [u32; 2] = [268, 269];
 /// The bit of TO that traps on equal operands.
 const EQUAL: u32 = 4;

@@ -6,11 +6,12 @@ mod operands;
 mod program;
 
 use super::{
-    Blame, Difference, Scene, Subject,
+    Blame, Difference, Scene, Step, Subject, Trace,
     bench::{Bench, side_by_side},
 };
 use crate::{Error, Op, decode};
 use assembler::Assembled;
+pub(super) use assembler::SCRATCH;
 use program::{Program, programs};
 use proptest::{
     strategy::{Strategy, ValueTree},
@@ -77,6 +78,17 @@ impl Fuzzer {
         }
         self.coverage.programs += 1;
         Ok(None)
+    }
+
+    /// The generated instructions of a few rounds of one more program, as the interpreter runs them.
+    pub(super) fn samples(&mut self) -> Result<Vec<Step>, Error> {
+        let assembled = Assembled::new(&Program { rounds: 3, ..self.next_tree().current() });
+        let mut bench = Bench::reference(&assembled.scene)?;
+        let trace = Trace::start(&mut bench.ppu);
+        while !bench.is_over() {
+            bench.advance(assembled.scene.limit)?;
+        }
+        Ok(trace.take().into_iter().filter(|step| assembled.is_generated(step.pc())).collect())
     }
 
     fn next_tree(&mut self) -> impl ValueTree<Value = Program> + use<> {

@@ -114,7 +114,7 @@ impl Operands {
     /// A value for FPSCR. Enabled exceptions are rare, since they keep optimized code from running.
     fn status(&mut self) -> u32 {
         let dice = &mut self.dice;
-        let enables = status::VE | status::OE | status::UE | status::ZE | 0xc;
+        let enables = status::ENABLES | 4;
         let writable = dice.pick(&[0, 0, status::XX, status::XX | status::ROUNDING, status::ROUNDING, !enables]);
         dice.bits() as u32 & (writable | if dice.percent(self.edges / 4) { enables } else { 0 })
     }

@@ -1,21 +1,26 @@
-//! The interpreter. Each word has a slot that holds its row's handler, and a handler ends by jumping
-//! to the next slot's, so straight code runs with no loop around it. A taken branch returns.
+//! The interpreter: the primitives of the semantics on plain numbers, and the [`slots`] that run them.
 //!
 //! Guest accesses are plain host accesses, and a bad one is caught as the host's own fault.
 
+mod forms;
+mod slots;
+
+pub use slots::{Slots, assist};
+
 use crate::{
-    DEVICES, FaultKind, Instruction, Op, Reg, Registers,
-    check::Planted,
+    DEVICES, FaultKind, Reg, Registers,
     context::Cpu,
-    decode,
     fpu::{self, Operation},
-    isa::{Meaning, Visitor, table::meanings},
     runtime,
-    semantics::{Address, Bit, Bytes, Flow, Machine, Val, Word, float::Sign},
+    semantics::{
+        Address, Bit, Bytes, Machine, Val, Word,
+        float::Sign,
+        vector_float::{self, Floats, VectorKind},
+    },
 };
 use cellrig_jit::lanes::{Backend, Lane, Native};
 use cellrig_memory::Access;
-use std::{cell::Cell, mem::transmute_copy};
+use std::mem::{transmute, transmute_copy};
 
 /// Why the interpreter or compiled code came back to the dispatcher. `pc` says where to go on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,136 +34,6 @@ pub enum Stop {
     /// Compiled code found that the guest has rewritten it.
     Stale,
     Breakpoint,
-}
-
-type Handler = unsafe fn(Cpu, *const Slot) -> Stop;
-
-pub struct Slot {
-    handler: Cell<Handler>,
-    word: Cell<u32>,
-    pc: u32,
-}
-
-impl Slot {
-    fn new(handler: Handler, word: u32, pc: u32) -> Self {
-        Self { handler: Cell::new(handler), word: Cell::new(word), pc }
-    }
-}
-
-/// The slots of consecutive words, and one more that ends the run.
-pub struct Slots(Box<[Slot]>);
-
-impl Slots {
-    pub fn new(start: u32, words: u32) -> Self {
-        let slot = |index| Slot::new(if index < words { fetch } else { end }, 0, start.wrapping_add(4 * index));
-        Self((0..=words).map(slot).collect())
-    }
-
-    /// Runs from `pc`, which is word `index`, to the first taken branch, system call or the last slot.
-    #[inline(always)]
-    pub fn run(&self, mut cpu: Cpu, index: usize) -> Stop {
-        let slot = &raw const self.0[index..][0];
-        cpu.run_start = cpu.registers.pc;
-        // SAFETY: the slots end in `end`, which goes no further.
-        unsafe { (*slot).handler.get()(cpu, slot) }
-    }
-}
-
-/// Performs one instruction that does not branch, for compiled code. `uncharged` instructions before
-/// it are not yet in the budget, and it is not charged either.
-pub extern "C" fn assist(mut cpu: Cpu, word: u32, pc: u32, uncharged: u32) {
-    cpu.restore_host_mode();
-    cpu.run_start = pc.wrapping_sub(4 * uncharged);
-    let slots = [Slot::new(handler_for(word, false), word, pc), Slot::new(|_, _| Stop::Continue, 0, 0)];
-    // SAFETY: the second slot goes no further.
-    unsafe { slots[0].handler.get()(cpu, slots.as_ptr()) };
-}
-
-/// Every slot starts with this. It decodes the word, and keeps the result if the word cannot change.
-unsafe fn fetch(mut cpu: Cpu, slot: *const Slot) -> Stop {
-    // SAFETY: handlers are called on their own slot.
-    let Slot { handler: kept, word, pc } = unsafe { &*slot };
-    let shared = cpu.shared();
-    cpu.registers.pc = *pc;
-    if shared.breakpoints.contains(pc) {
-        return leave(cpu, *pc, *pc, Stop::Breakpoint);
-    }
-    let fetched = shared.memory.read_u32(*pc).unwrap_or_else(|_| runtime::fault(cpu, FaultKind::Execute, *pc));
-    word.set(Planted::misread(shared.planted, fetched));
-    let handler = handler_for(word.get(), shared.devices.get());
-    if !shared.show_to_watcher(cpu, fetched) && shared.memory.access(*pc) == Access::Read {
-        kept.set(handler);
-    }
-    // SAFETY: as above.
-    unsafe { handler(cpu, slot) }
-}
-
-unsafe fn end(cpu: Cpu, slot: *const Slot) -> Stop {
-    // SAFETY: as in `fetch`.
-    let pc = unsafe { (*slot).pc };
-    leave(cpu, pc, pc, Stop::Continue)
-}
-
-/// Charges the run up to `end`, and goes on at `pc`.
-#[inline(always)]
-fn leave(mut cpu: Cpu, end: u32, pc: u32, stop: Stop) -> Stop {
-    cpu.budget -= i64::from(end.wrapping_sub(cpu.run_start) / 4);
-    cpu.registers.pc = pc;
-    stop
-}
-
-#[inline]
-fn handler_for(word: u32, devices: bool) -> Handler {
-    struct Handlers;
-
-    impl Visitor for Handlers {
-        type Output = Handler;
-
-        fn row<R: Meaning>() -> Handler {
-            handler::<R, false>
-        }
-    }
-
-    let Some(op) = decode(word) else { return handler::<Illegal, false> };
-    devices.then(|| device_handler(op)).flatten().unwrap_or_else(|| op.visit::<Handlers>())
-}
-
-/// Device registers answer to plain word loads and stores.
-fn device_handler(op: Op) -> Option<Handler> {
-    macro_rules! among {
-        ($($op:ident)*) => {
-            match op {
-                $(Op::$op => Some(handler::<meanings::$op, true>),)*
-                _ => None,
-            }
-        };
-    }
-    among!(Lwz Lwzu Lwzx Lwzux Lwa Lwax Lwaux Stw Stwu Stwx Stwux)
-}
-
-struct Illegal;
-
-impl Meaning for Illegal {
-    fn execute<M: Machine>(_: &mut M, _: Instruction) -> Flow<M::Backend> {
-        Flow::Illegal
-    }
-}
-
-unsafe fn handler<R: Meaning, const DEVICES: bool>(cpu: Cpu, slot: *const Slot) -> Stop {
-    // SAFETY: handlers are called on their own slot, and a slot that ends the run follows.
-    let (this, next) = unsafe { (&*slot, slot.add(1)) };
-    let (pc, after) = (this.pc, this.pc.wrapping_add(4));
-    let mut m = Interpreter { cpu, pc, devices: DEVICES };
-    match R::execute(&mut m, Instruction(this.word.get())) {
-        Flow::Branch { condition, target, .. } if condition.is_none_or(|condition| condition.get()) => {
-            let address = target.address(Native).get();
-            leave(cpu, after, address, if target.is_slice_point(pc) { Stop::SlicePoint } else { Stop::Continue })
-        }
-        // SAFETY: as above.
-        Flow::Next | Flow::Branch { .. } => unsafe { (*next).handler.get()(cpu, next) },
-        Flow::SystemCall => leave(cpu, after, after, Stop::SystemCall),
-        Flow::Illegal => m.fault(FaultKind::IllegalInstruction, pc),
-    }
 }
 
 pub struct Interpreter {
@@ -176,6 +51,28 @@ struct Unaligned<T>(T);
 type HostVector = std::arch::x86_64::__m128i;
 #[cfg(target_arch = "aarch64")]
 type HostVector = std::arch::aarch64::uint8x16_t;
+
+/// Whether a lane is a NaN, or is not zero and no greater than the least normal.
+#[inline(always)]
+fn any_unusual(vectors: [Floats<Native>; 4]) -> bool {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: four floats are a vector, and every x86-64 has SSE2.
+    unsafe {
+        use std::arch::x86_64::*;
+        let (mut found, all) = (_mm_setzero_si128(), _mm_set1_epi32);
+        for vector in vectors {
+            let size = _mm_and_si128(transmute::<[f32; 4], __m128i>(vector.raw), all(i32::MAX));
+            let tiny = _mm_cmplt_epi32(_mm_add_epi32(size, all(i32::MAX)), all(i32::MIN + (1 << 23)));
+            found = _mm_or_si128(found, _mm_or_si128(tiny, _mm_cmpgt_epi32(size, all(0x7f80_0000))));
+        }
+        _mm_movemask_epi8(found) != 0
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    vectors
+        .iter()
+        .flat_map(|vector| vector.raw)
+        .any(|lane| lane.is_nan() || lane != 0.0 && lane.abs() <= f32::MIN_POSITIVE)
+}
 
 impl Interpreter {
     #[inline(always)]
@@ -346,6 +243,30 @@ impl Machine for Interpreter {
     fn store_single(&mut self, source: Reg, at: Address<Native>) {
         let single = fpu::narrow(self.get(source).get());
         self.store(at, Native.value(single));
+    }
+
+    /// The host's result stands unless a lane of it or of an operand is a NaN, a denormal or the least normal.
+    #[inline(always)]
+    fn vector_float(&mut self, kind: VectorKind, operands: [Floats<Native>; 3]) -> Floats<Native> {
+        // Its operands come in host registers, since an array on the stack would cost a handler its closing jump.
+        #[inline(never)]
+        #[allow(improper_ctypes_definitions, reason = "only this convention passes vectors in registers")]
+        extern "C" fn exactly(cpu: Cpu, kind: VectorKind, a: HostVector, b: HostVector, c: HostVector) -> HostVector {
+            // SAFETY: four floats are a vector, here and below.
+            let operands = [a, b, c].map(|vector| Native.lanes(unsafe { transmute::<HostVector, [f32; 4]>(vector) }));
+            let result = vector_float::exactly(&mut Interpreter { cpu, pc: 0, devices: false }, kind, operands);
+            // SAFETY: see above.
+            unsafe { transmute(result.raw) }
+        }
+        let ([a, b, c], result) = (operands, kind.plainly(operands));
+        if !any_unusual([a, b, c, result]) {
+            return result;
+        }
+        // SAFETY: see above.
+        unsafe {
+            let [a, b, c] = transmute::<[[f32; 4]; 3], [HostVector; 3]>([a.raw, b.raw, c.raw]);
+            Native.lanes(transmute::<HostVector, [f32; 4]>(exactly(self.cpu, kind, a, b, c)))
+        }
     }
 
     #[inline(always)]
