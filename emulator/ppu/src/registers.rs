@@ -74,7 +74,8 @@ pub struct RegSet(pub(crate) u128);
 
 impl RegSet {
     pub const NONE: Self = Self(0);
-    pub const ALL: Self = Self((2 << Reg::SATURATION.0) - 1);
+    /// Without the padding that may lie before the vectors.
+    pub const ALL: Self = Self(((2 << Reg::last_operand(2).0) - 1) | ((2 << Reg::SATURATION.0) - (1 << Reg::WORDS)));
     pub const FLOATS: Self = Self(0xffff_ffff << 32);
     pub const FIELDS: Self = Self(0xff << 64);
     /// The record from which FPSCR's result bits are worked out when somebody reads them.

@@ -125,7 +125,8 @@ fn agreed(
 
 fn diverged(args: &Args, divergence: &Divergence) -> Result<Ending> {
     let (blame, mut account) = (&divergence.blame, divergence.to_string());
-    let name = format!("{}-{}", crate::suite::Case::bare(&args.session.title).spec.name, blame.signature());
+    let name =
+        files::slug(&format!("{}-{}", crate::suite::Case::bare(&args.session.title).spec.name, blame.signature()));
     let saved = blame.scene().map(|scene| args.check.save(&name, scene, &account)).transpose()?.flatten();
     // The harness moves the case into its report, and says where.
     if args.session.events.is_none() {

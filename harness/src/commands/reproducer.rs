@@ -38,9 +38,9 @@ impl CheckOptions {
         Ok(if named.is_empty() { vec![Engine::Baseline, Engine::Optimized] } else { Vec::from_iter(named) })
     }
 
-    /// Writes a title and a suite with `account` as its comment, and returns a line that says so.
+    /// Writes `name.elf` and a suite with `account` as its comment, and returns a line that says so.
     pub fn save(&self, name: &str, scene: &Scene, account: &str) -> Result<Option<String>> {
-        let (Some(title), name) = (executable(scene), files::slug(name)) else { return Ok(None) };
+        let Some(title) = executable(scene) else { return Ok(None) };
         let comment: String = text::printable(account).lines().map(|line| format!("# {line}\n")).collect();
         let suite = self.out.join(format!("{name}.yaml"));
         files::write(&self.out.join(format!("{name}.elf")), title)?;

@@ -4,6 +4,8 @@ mod bisect;
 mod cache_verdicts;
 mod checkout;
 mod children;
+mod differential;
+mod disassembly;
 mod goldens;
 mod history;
 mod hostile_text;

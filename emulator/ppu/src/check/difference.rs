@@ -49,6 +49,7 @@ impl Value {
             Reg::NON_JAVA => "vscr.nj",
             Reg::SATURATION => "vscr.sat",
             Reg::RESERVATION => "reservation",
+            Reg::CONDITIONAL_STORES => "lines stored to conditionally",
             _ => "fpscr",
         };
         files.into_iter().find_map(numbered).unwrap_or_else(|| other.into())

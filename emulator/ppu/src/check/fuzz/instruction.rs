@@ -79,7 +79,8 @@ impl Assembler<'_> {
             self.aim(op, word);
             // Some operands move it a little, and others to where nothing is mapped.
             let i = Instruction(word);
-            let (moved, stray) = (if i.bits(11, 5) == 0 { i.bits(16, 5) } else { i.bits(11, 5) }, self.base());
+            let moved = if i.bits(11, 5) == 0 { i.bits(16, 5) } else { i.bits(11, 5) };
+            let stray = Some(self.base()).filter(|&stray| stray != moved).unwrap_or(moved ^ 16 | 8);
             self.load_integer(stray);
             self.emit(Op::Rlwinm, &[stray, stray, 0, 0, 0]);
             self.emit(Op::Rlwimi, &[stray, stray, 2, 30, 30]);

@@ -3,7 +3,7 @@
 
 use crate::{
     Control, Effects, Instruction, Op, Registers,
-    check::{Step, trace::updates},
+    check::{Step, fuzz::SCRATCH, trace::updates},
     decode,
     fpu::{self, status},
 };
@@ -31,6 +31,14 @@ pub fn comparable(mut step: Step) -> Option<Step> {
     let (op, i, effects) = (decode(step.word)?, Instruction(step.word), Effects::of(step.word & !1, 0));
     let before = &mut step.registers;
     before.set_fpscr(before.fpscr() & !status::ENABLES);
+    if !effects.native && before.fpscr() & status::FX == 0 {
+        // QEMU sets FX for an exception whose bit was set already.
+        before.set_fpscr(before.fpscr() & !status::EXCEPTIONS);
+    }
+    if matches!(op, Fnmadd | Fnmadds | Fnmsub | Fnmsubs) {
+        // QEMU negates before it rounds, which shows in the two modes that have a direction.
+        before.set_fpscr(before.fpscr() & !2);
+    }
     let (rt, ra, rb) = (i.bits(6, 5), i.bits(11, 5), i.bits(16, 5));
     let loads_over = |count: u32, register: u32| (register + 32 - rt) % 32 < count.div_ceil(4);
     let is_undefined = match op {
@@ -41,12 +49,23 @@ pub fn comparable(mut step: Step) -> Option<Step> {
         Lswx => [ra, rb].into_iter().any(|register| loads_over(before.xer() & 0x7f, register)),
         Lwarx | Stwcx => step.address()? % 4 != 0,
         Ldarx | Stdcx => step.address()? % 8 != 0,
+        // QEMU touches the line, so it must be mapped.
+        Dcbst | Dcbf | Icbi => {
+            before.gpr[ra as usize] = 0;
+            before.gpr[rb as usize] = (SCRATCH.start >> u32::from(ra == rb && ra != 0)).into();
+            false
+        }
         Sync => i.bits(9, 2) == 3,
         Mtfsb1 => 1 << (31 - rt) & (status::ENABLES | status::UNWRITABLE) != 0,
         Mtfsfi => {
             i.bits(6, 3) >= 5 && i.bits(16, 4) << (28 - 4 * i.bits(6, 3)) & (status::ENABLES | status::UNWRITABLE) != 0
         }
         Mtfsf => before.fpr[rb as usize] as u32 & (status::ENABLES | 0x804) != 0,
+        // QEMU sums a short series, which holds only near zero.
+        Vexptefp => {
+            before.vr[rb as usize] &= !0x40000000_40000000_40000000_40000000;
+            false
+        }
         // The count must be the same in every byte.
         Vsl | Vsr => {
             let counts = &mut before.vr[rb as usize];
@@ -73,7 +92,10 @@ pub fn excuse(op: Op, step: &Step, ours: &Registers, theirs: &mut Registers) {
     let (target, a, b) =
         (i.bits(6, 5) as usize, before.gpr[i.bits(11, 5) as usize], before.gpr[i.bits(16, 5) as usize]);
     let blend = |theirs: &mut u64, ours: u64, mask: u64| *theirs = *theirs & !mask | ours & mask;
-    let mut fpscr = if Effects::of(step.word & !1, 0).may_write.is_empty() { 0 } else { status::FR };
+    // QEMU has no FR, and tells whether a single is denormal as if it were a double.
+    let is_tiny = (i.0 >> 26 == 59 || op == Frsp) && f64::from_bits(ours.fpr[target]).abs() < f32::MIN_POSITIVE.into();
+    let class = status::FPRF & !status::FPCC;
+    let mut fpscr = if Effects::of(step.word & !1, 0).may_write.is_empty() { 0 } else { status::FR | (u32::from(is_tiny) * class) };
     match op {
         // The upper half of a word's result is undefined, and so is all of a quotient that does not exist.
         Mulhw | Mulhwu | Divw | Divwu | Divd | Divdu => {
@@ -86,6 +108,12 @@ pub fn excuse(op: Op, step: &Step, ours: &Registers, theirs: &mut Registers) {
             blend(&mut theirs.gpr[target], ours.gpr[target], undefined);
             blend(&mut theirs.cr[0], ours.cr[0], if i.rc() { 14 } else { 0 });
         }
+        // QEMU changes bits that a compare leaves alone.
+        Fcmpu | Fcmpo => fpscr |= class | status::FI,
+        Mtfsb1 => {
+ fpscr |= status::FX;
+ blend(&mut theirs.cr[1], ours.cr[1], if i.rc() { 8 } else { 0 });
+ }
         Mffs => blend(&mut theirs.fpr[target], ours.fpr[target], !0 << 32),
         Fctiw | Fctiwz | Fctid | Fctidz => {
             blend(&mut theirs.fpr[target], ours.fpr[target], if matches!(op, Fctiw | Fctiwz) { !0 << 32 } else { 0 });
@@ -126,6 +154,7 @@ pub fn excuse(op: Op, step: &Step, ours: &Registers, theirs: &mut Registers) {
     theirs.set_fpscr(theirs.fpscr() & !fpscr | ours.fpscr() & fpscr);
 }
 
+/// `exact` has itself been rounded to a single.
 fn is_within(estimate: f64, exact: f64, bound: f64) -> bool {
-    (estimate / exact - 1.0).abs() <= bound
+    (estimate / exact - 1.0).abs() <= bound + f64::from(f32::EPSILON)
 }
