@@ -117,6 +117,12 @@ impl<'c> Ir<'c> {
     /// Starts an exported function, and continues in its first block.
     pub fn function(self, name: &str, signature: FunctionType<'c>, convention: Convention) -> FunctionValue<'c> {
         let function = self.declare(name, signature, convention);
+        if matches!(convention, Convention::PreserveAll) && cfg!(target_arch = "x86_64") {
+            // LLVM would clear the upper halves of the vector registers after it has restored them.
+            let features = format!("{},-vzeroupper", crate::compiler::HOST.features);
+            let attribute = self.context().create_string_attribute("target-features", features.trim_start_matches(','));
+            function.add_attribute(AttributeLoc::Function, attribute);
+        }
         self.enter(self.context().append_basic_block(function, ""));
         function
     }

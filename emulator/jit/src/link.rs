@@ -82,6 +82,7 @@ pub(crate) fn link(object: &[u8]) -> Result<Blob, Failure> {
     let mut sites = Vec::new();
     for section in file.sections() {
         let holds_sites = section.name()? == SITES_SECTION;
+        let mut marks = Vec::new();
         for (offset, relocation) in
             section.relocations().filter(|_| holds_sites || starts.contains_key(&section.index()))
         {
@@ -92,11 +93,16 @@ pub(crate) fn link(object: &[u8]) -> Result<Blob, Failure> {
             };
             let target = places.get(&symbol).ok_or("code refers to writable data")? + relocation.addend();
             if holds_sites {
-                let site = section.data()?[offset as usize + 4..].first_chunk().ok_or("a site has no number")?;
-                sites.push((target as u32, u64::from_le_bytes(*site)));
+                marks.push((offset as usize, target as u32));
             } else {
                 relocate(&mut blob.bytes, starts[&section.index()] + offset as usize, r_type, target)?;
             }
+        }
+        // The accesses that share a site are listed together, and its number follows the last.
+        marks.sort_unstable();
+        for group in marks.chunk_by(|first, second| first.0 + 4 == second.0) {
+            let site = section.data()?[group[group.len() - 1].0 + 4..].first_chunk().ok_or("a site has no number")?;
+            sites.extend(group.iter().map(|&(_, access)| (access, u64::from_le_bytes(*site))));
         }
     }
     sites.sort_by_key(|&(offset, _)| offset);

@@ -8,7 +8,7 @@ use crate::{
 use anyhow::{Result, ensure};
 use cellrig_machine::diff::{
     Subject,
-    fuzz::{Failure, Fuzzer},
+    fuzz::{Coverage, Failure, Fuzzer},
     oracle::Oracle,
 };
 use std::path::Path;
@@ -21,7 +21,11 @@ pub fn run(campaign: &Campaign) -> Result<Status> {
     let subject = |engine: crate::guest::Engine| Subject { planted: check.plant, ..Subject::new(engine.into()) };
     let mut fuzzer = Fuzzer::new(campaign.seed, check.engines()?.into_iter().map(subject).collect());
     campaign.args.time.is_none().then(|| bar.set_length(campaign.instructions));
-    while !campaign.is_over(fuzzer.coverage.instructions()) {
+    // Until every row has run often enough, only time or a signal ends the run.
+    let is_thin = |coverage: &Coverage| coverage.rarest_row().1 < campaign.args.each_row.0;
+    while !campaign
+        .is_over(fuzzer.coverage.instructions().min(campaign.instructions - u64::from(is_thin(&fuzzer.coverage))))
+    {
         if let Some(failure) = fuzzer.step()? {
             bar.finish_and_clear();
             return report(campaign, fuzzer.coverage.programs + 1, &failure);

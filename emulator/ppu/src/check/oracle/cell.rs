@@ -61,6 +61,8 @@ pub fn comparable(mut step: Step) -> Option<Step> {
             i.bits(6, 3) >= 5 && i.bits(16, 4) << (28 - 4 * i.bits(6, 3)) & (status::ENABLES | status::UNWRITABLE) != 0
         }
         Mtfsf => before.fpr[rb as usize] as u32 & (status::ENABLES | 0x804) != 0,
+        // QEMU takes the reciprocal of zero to be a half.
+        Fres if before.fpr[rb as usize] << 1 == 0 => true,
         // QEMU sums a short series, which holds only near zero.
         Vexptefp => {
             before.vr[rb as usize] &= !0x40000000_40000000_40000000_40000000;
@@ -95,7 +97,8 @@ pub fn excuse(op: Op, step: &Step, ours: &Registers, theirs: &mut Registers) {
     // QEMU has no FR, and tells whether a single is denormal as if it were a double.
     let is_tiny = (i.0 >> 26 == 59 || op == Frsp) && f64::from_bits(ours.fpr[target]).abs() < f32::MIN_POSITIVE.into();
     let class = status::FPRF & !status::FPCC;
-    let mut fpscr = if Effects::of(step.word & !1, 0).may_write.is_empty() { 0 } else { status::FR | (u32::from(is_tiny) * class) };
+    let mut fpscr =
+        if Effects::of(step.word & !1, 0).may_write.is_empty() { 0 } else { status::FR | (u32::from(is_tiny) * class) };
     match op {
         // The upper half of a word's result is undefined, and so is all of a quotient that does not exist.
         Mulhw | Mulhwu | Divw | Divwu | Divd | Divdu => {
@@ -111,9 +114,9 @@ pub fn excuse(op: Op, step: &Step, ours: &Registers, theirs: &mut Registers) {
         // QEMU changes bits that a compare leaves alone.
         Fcmpu | Fcmpo => fpscr |= class | status::FI,
         Mtfsb1 => {
- fpscr |= status::FX;
- blend(&mut theirs.cr[1], ours.cr[1], if i.rc() { 8 } else { 0 });
- }
+            fpscr |= status::FX;
+            blend(&mut theirs.cr[1], ours.cr[1], if i.rc() { 8 } else { 0 });
+        }
         Mffs => blend(&mut theirs.fpr[target], ours.fpr[target], !0 << 32),
         Fctiw | Fctiwz | Fctid | Fctidz => {
             blend(&mut theirs.fpr[target], ours.fpr[target], if matches!(op, Fctiw | Fctiwz) { !0 << 32 } else { 0 });
