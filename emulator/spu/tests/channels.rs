@@ -8,7 +8,7 @@ fn mailboxes_block_at_both_ends_and_a_full_one_loses_its_newest_word() {
     in_every_engine(|rig| {
         let id = rig.start("more: rdch $3,$SPU_RdInMbox; wrch $SPU_WrOutMbox,$3; br more");
         assert_eq!(rig.run(), None);
-        assert!(rig.spus[id].describe().starts_with("waits on SPU_RdInMbox at 0x00000"));
+        assert!(rig.spus[id].describe().starts_with("waits on SPU_RdInMbox (rdch"));
         (1..=5).for_each(|word| rig.spus[id].send_mail(word));
         let echoes = [(); 5].map(|()| {
             rig.run();
