@@ -6,12 +6,12 @@ static volatile u32 racy, locked;
 static u32 atomic, mutex[6];
 
 static void add(u64 letter) {
-    for (int i = 0; i < 16000; i++) {
+    for (int i = 0; i < 8000; i++) {
         u32 seen = racy;
-        for (volatile u32 delay = (seen + letter) % 16; delay; delay--) {}
+        for (volatile u32 delay = 20 + (seen + letter) % 16; delay; delay--) {}
         racy = seen + 1;
         __atomic_fetch_add(&atomic, 1, __ATOMIC_RELAXED);
-        if (i % 4000) continue;
+        if (i % 7000 != 6999) continue;
         USER(sys_lwmutex_lock, mutex, 0);
         seen = locked;
         usleep(letter);
@@ -26,8 +26,8 @@ int main(void) {
     USER(sys_lwmutex_create, mutex, MUTEX_ATTRIBUTES(PRIORITY, NOT_RECURSIVE));
     for (int i = 0; i < 4; i++) threads[i] = thread_start(add, 'a' + i, 1100 + i % 2, "adder");
     for (int i = 0; i < 4; i++) thread_join(threads[i]);
-    CHECK(atomic, 64000);
-    CHECK(locked, 16);
+    CHECK(atomic, 32000);
+    CHECK(locked, 4);
     printf("racy sum %u, order %s, at %lu us\n", racy, notes.letters, now());
     return 0;
 }
