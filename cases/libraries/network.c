@@ -70,7 +70,13 @@ static void check_control(void) {
     CHECK_NOTES("123");
 }
 
-int main(void) {
+/* An argument is a port at which the host listens. */
+int main(int argc, char **argv) {
+    if (argc > 1) {
+        u16 port = NET(inet_addr, argv[1]);
+        CHECK(RESULT(connect, NET(socket, INTERNET, STREAM, 0), AT(LOOPBACK, port)), REFUSED);
+        return 0;
+    }
     check_sockets();
     check_addresses();
     check_control();

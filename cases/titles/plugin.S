@@ -67,6 +67,7 @@ start:
     address 3, CODE, greeting
     address 9, DATA, printf_slot
     lwz 9, 0(9)
+    lwz 2, 4(9)
     lwz 9, 0(9)
     mtctr 9
     bctrl

@@ -22,7 +22,8 @@ pub mod results;
 pub mod runner;
 pub mod suite;
 pub mod text;
-pub mod tiny_title;
 pub mod trial;
 pub mod units;
 pub mod verdict;
+
+pub use cellrig_machine::tiny_title;

@@ -9,6 +9,7 @@ mod module;
 mod patch;
 mod relocation;
 mod sfo;
+pub mod tiny_title;
 mod title;
 
 pub use error::{LoadError, Problem};

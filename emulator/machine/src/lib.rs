@@ -6,7 +6,7 @@ mod inspect;
 mod machine;
 
 pub use cache::*;
-pub use cellrig_loader::{LoadError, Problem, Title};
+pub use cellrig_loader::{LoadError, Problem, Title, tiny_title};
 pub use cellrig_ppu::{CLOCK_HZ, Compiled, Engine};
 pub use cellrig_system::{
     Error, Event, Fault, Frame, Limit, Observer, Options, Outcome, PadScript, PadScriptError, PadState, Phase,

@@ -17,4 +17,5 @@ mod sandbox;
 mod saved_files;
 mod shards;
 mod spu;
+mod system;
 mod usage;

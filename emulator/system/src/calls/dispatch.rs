@@ -12,9 +12,9 @@ impl System {
     #[inline]
     pub(crate) fn dispatch(&mut self) -> CellResult {
         let registers = self.ppu.registers();
-        let (call, cycles) = match self.modules.stubs.called_from(registers.pc) {
-            Some(stub) => (stub.call, LIBRARY_CYCLES),
-            None => (registry::find_syscall(registers.gpr[11]), SYSCALL_CYCLES),
+        let (call, cycles) = match self.modules.stubs.is_import(registers.pc) {
+            true => (self.modules.stubs.get(registers.gpr[2]).and_then(|stub| stub.call), LIBRARY_CYCLES),
+            false => (registry::find_syscall(registers.gpr[11]), SYSCALL_CYCLES),
         };
         let Some(call) = call else { return Err(self.unknown_call()) };
         self.clock.now += cycles;
@@ -40,8 +40,12 @@ impl System {
     #[cold]
     fn unknown_call(&mut self) -> Failure {
         let registers = self.ppu.registers();
-        let name = match (self.modules.stubs.called_from(registers.pc), registers.gpr[11]) {
-            (Some(stub), _) => match absent::import(&stub.library, stub.id) {
+        let import = self.modules.stubs.is_import(registers.pc).then(|| self.modules.stubs.get(registers.gpr[2]));
+        let name = match (import, registers.gpr[11]) {
+            (Some(None), _) => {
+                return self.fault_in_call("execute", None, "an import was called without its descriptor's TOC".into());
+            }
+            (Some(Some(stub)), _) => match absent::import(&stub.library, stub.id) {
                 Some(name) => format!("{name} of {}", stub.library),
                 None => format!("function {:#010x} of {}", stub.id, stub.library),
             },

@@ -5,6 +5,8 @@ mod absent;
 mod argument;
 mod dispatch;
 mod manual;
+#[cfg(test)]
+mod monkey;
 mod registry;
 mod trace;
 

@@ -55,7 +55,7 @@ impl System {
     fn add_module(&mut self, id: u32, image: &Image, module: Module, path: &Path) -> CellResult {
         self.link(&module).or_else(|failure| match failure {
             Failure::BadPointer(error) => self.in_file(path, Err(error.into())),
-            ENOMEM => self.in_file(path, Err(Problem::Malformed("it imports over 8,191 functions".into()))),
+            ENOMEM => self.in_file(path, Err(Problem::Malformed("it imports over 8,192 functions".into()))),
             _ => Err(failure),
         })?;
         self.in_file(path, module.protect(&self.memory))?;
@@ -102,9 +102,6 @@ impl System {
                 }
                 (ImportKind::Variable { .. }, None) => {}
             }
-        }
-        if let Some(code) = self.modules.stubs.new_code() {
-            self.ppu.add_code(code);
         }
         Ok(())
     }
