@@ -44,6 +44,7 @@ pub struct FloatUse {
     /// Operands of arithmetic, and of those, the factors of products.
     pub operands: RegSet,
     pub factors: RegSet,
+    pub compared: RegSet,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -115,6 +116,7 @@ impl BitOr for FloatUse {
             doubles: self.doubles | other.doubles,
             operands: self.operands | other.operands,
             factors: self.factors | other.factors,
+            compared: self.compared | other.compared,
         }
     }
 }
@@ -190,7 +192,7 @@ impl Machine for Effects {
 
     fn compare_floats(&mut self, field: Reg, operands: [Reg; 2], _: bool) {
         self.floats.scalar = true;
-        self.reads = RegSet::of(&operands);
+        (self.reads, self.floats.compared) = (RegSet::of(&operands), RegSet::of(&operands));
         self.writes = RegSet::of(&[field, Reg::LAST_COMPARE]);
     }
 

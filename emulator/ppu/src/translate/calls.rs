@@ -54,20 +54,20 @@ impl<'c> Translator<'c> {
     }
 
     pub fn give_back(&mut self, target: Target<Ir<'c>>) {
-        let (ir, otherwise) = (self.ir, self.ir.block());
+        let (ir, [paused, astray]) = (self.ir, [self.ir.block(), self.ir.block()]);
         self.flush(RegSet::ALL - RegSet::of(&PASSED));
         self.charge_but(0);
-        let (budget, elsewhere) = (self.budget(), self.get(Reg::LR).ne(ir.wrap(self.expected())));
-        let results = [budget.raw, self.get(RETURNED[0]).raw, self.get(RETURNED[1]).raw];
-        ir.rarely(budget.le(0), otherwise);
-        ir.rarely(elsewhere, otherwise);
+        let results = [self.budget().raw, self.get(RETURNED[0]).raw, self.get(RETURNED[1]).raw];
+        ir.rarely(self.get(Reg::LR).ne(ir.wrap(self.expected())), astray);
+        ir.rarely(self.budget().le(0), paused);
         ir.give(&results);
-
-        ir.enter(otherwise);
-        let code = self.or_pause(self.cpu.load_pointer(BRIDGE).into());
-        let expected = elsewhere.select(FROM_DISPATCHER, ir.wrap::<u64, 1>(self.expected()));
-        let call = self.transfer(code, target.address(ir), expected.raw, RegSet::ALL);
-        ir.give_by_jump(call);
+        for (label, expected) in [(paused, self.expected()), (astray, ir.value(FROM_DISPATCHER).raw)] {
+            ir.enter(label);
+            let code = self.cpu.load_pointer(if label == paused { PAUSE } else { BRIDGE }).into();
+            let code = if label == paused { code } else { self.or_pause(code) };
+            let call = self.transfer(code, target.address(ir), expected, RegSet::ALL);
+            ir.give_by_jump(call);
+        }
     }
 
     /// Has a dispatcher go on from `pc`, as `stop` says.

@@ -146,9 +146,8 @@ impl<'c> Translator<'c> {
 
     pub fn compare_numbers(&mut self, field: Reg, registers: [Reg; 2]) {
         let single = registers.iter().all(|&register| self.number(register).single);
-        let may_be_nan = registers.map(|register| self.number(register)).map(|number| {
-            number.floor == Floor::None || self.doubts.scalars.iter().any(|doubt| doubt.raw == number.raw)
-        });
+        // A NaN that is under doubt is found before anything can depend on the field.
+        let may_be_nan = registers.map(|register| self.number(register).floor == Floor::None);
         let operands = registers.map(|register| self.operand(register, single, Floor::Normal));
         let tests = operands.iter().zip(may_be_nan).filter(|&(_, may)| may).map(|(&number, _)| self.is_nan(number));
         if let Some(unordered) = tests.reduce(|a, b| a | b) {

@@ -28,13 +28,17 @@ pub struct Contract<'c> {
 
 impl<'c> Contract<'c> {
     /// For the start of a loop, before the paths that come back to it are known.
-    pub fn of_loop(body: Loop, needs: Needs, may_give_up: bool) -> Self {
+    pub fn of_loop(body: Loop, entering: &State, needs: Needs, may_give_up: bool) -> Self {
         // After a call all of them must be loaded again, which pays only if they are then used.
         let wanted = if body.calls { needs.surely_read } else { needs.read & (body.reads | body.writes) };
         let wanted = wanted - RegSet::FIELDS - UNHELD;
-        let only = |these: RegSet, those: RegSet| these - those;
-        let (singles, doubles) = (needs.singles & wanted, needs.doubles & wanted);
-        let singles = only(singles, doubles) | only(body.floats.singles, body.floats.doubles | doubles);
+        let mut singles = needs.singles | (body.floats.singles - body.floats.doubles);
+        for &(register, held) in &entering.held {
+            if matches!(held, Held::Number(Number { single: true, .. })) && !body.floats.doubles.contains(register) {
+                singles.insert(register);
+            }
+        }
+        let singles = singles - needs.doubles;
         let form = |register: Reg| match register {
             _ if !register.is_float() || !may_give_up => Form::Plain,
             // Results are no more than addends, so a floor for factors suits only what does not change.
@@ -43,6 +47,9 @@ impl<'c> Contract<'c> {
             }
             _ if needs.operands.contains(register) => {
                 Form::Number { single: singles.contains(register), floor: Floor::Addend }
+            }
+            _ if needs.compared.contains(register) => {
+                Form::Number { single: singles.contains(register), floor: Floor::Normal }
             }
             _ if singles.contains(register) => Form::Number { single: true, floor: Floor::None },
             _ => Form::Plain,

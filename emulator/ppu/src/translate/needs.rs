@@ -25,6 +25,7 @@ pub struct Needs {
     pub doubles: RegSet,
     pub operands: RegSet,
     pub factors: RegSet,
+    pub compared: RegSet,
 }
 
 impl Needs {
@@ -43,6 +44,7 @@ impl Needs {
             doubles: none,
             operands: none,
             factors: none,
+            compared: none,
         }
     }
 
@@ -56,6 +58,7 @@ impl Needs {
             doubles: self.doubles | other.doubles,
             operands: self.operands | other.operands,
             factors: self.factors | other.factors,
+            compared: self.compared | other.compared,
         }
     }
 }
@@ -143,6 +146,7 @@ impl<'a> Analysis<'a> {
             doubles: through(after.doubles, effects.floats.doubles),
             operands: through(after.operands, effects.floats.operands),
             factors: through(after.factors, effects.floats.factors),
+            compared: through(after.compared, effects.floats.compared),
         }
     }
 }

@@ -20,6 +20,13 @@ use cellrig_jit::{
     inkwell::{basic_block::BasicBlock, values::PhiValue},
 };
 
+/// A short block is translated once for each path to it, up to this much more code. Joining the paths
+/// would cost stores of all that they hold differently.
+const COPIED: usize = 16;
+
+/// An IR block that lacks its last jump, with the state there.
+type Path<'c> = (BasicBlock<'c>, State<'c>);
+
 pub fn optimized(ir: Ir, region: &Region) {
     let analysis = Analysis::new(Graph::new(&region.blocks), region.checks, true);
     let (cpu, parameters) = CpuValue::function(ir, ENTRY, optimized_function(ir));
@@ -34,8 +41,14 @@ pub fn optimized(ir: Ir, region: &Region) {
     let mut function = Function { t, loops: analysis.graph.loops(&order), analysis: &analysis, meetings };
     function.go_to(0);
     for block in order {
-        function.start(block);
-        function.translate(block);
+        let Meeting::Waiting(paths) = &mut function.meetings[block] else { unreachable!("a block has one turn") };
+        let (paths, words) = (std::mem::take(paths), region.blocks[block].words.len());
+        let is_copied = function.loops[block].is_none() && words > 0 && (paths.len() - 1) * (words + 2) <= COPIED;
+        let groups = if is_copied { paths.into_iter().map(|path| vec![path]).collect() } else { vec![paths] };
+        for paths in groups {
+            function.start(block, paths);
+            function.translate(block);
+        }
     }
 }
 
@@ -48,22 +61,19 @@ struct Function<'a, 'c> {
 
 /// The paths to a block.
 enum Meeting<'c> {
-    /// Each is an IR block that lacks its last jump, with the state there.
-    Waiting(Vec<(BasicBlock<'c>, State<'c>)>),
+    Waiting(Vec<Path<'c>>),
     /// The start of a loop, which more paths may come back to.
     Open(Contract<'c>, BasicBlock<'c>, Vec<PhiValue<'c>>),
 }
 
 impl<'c> Function<'_, 'c> {
     /// Joins the paths to a block.
-    fn start(&mut self, block: usize) {
+    fn start(&mut self, block: usize, mut paths: Vec<Path<'c>>) {
         let (ir, needs) = (self.t.ir, self.analysis.needs[block]);
-        let Meeting::Waiting(paths) = &mut self.meetings[block] else { unreachable!("a block is started once") };
-        let mut paths = std::mem::take(paths);
         // A switch has no address to give up at.
         let may_give_up = !self.analysis.graph.blocks[block].words.is_empty();
         let contract = match self.loops[block] {
-            Some(body) => Contract::of_loop(body, needs, may_give_up),
+            Some(body) => Contract::of_loop(body, &paths[0].1, needs, may_give_up),
             None if paths.len() > 1 => {
                 Contract::of_paths(&paths.iter().map(|(_, state)| state).collect::<Vec<_>>(), needs, may_give_up)
             }
