@@ -68,6 +68,12 @@ pub struct EntryInfo {
     pub modified: SystemTime,
 }
 
+impl EntryInfo {
+    pub fn key(&self) -> Key {
+        Key(self.name.clone())
+    }
+}
+
 /// What checking an entry found.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Verdict {
@@ -169,7 +175,7 @@ impl Cache {
         Ok(match stored {
             Err(reason) => Verdict::Damaged(reason.into()),
             Ok(Some((blob, host, recipe))) if host == host_id() => {
-                let same = Key::of(&recipe).0 == info.name && compile(&recipe)? == blob;
+                let same = Key::of(&recipe) == info.key() && compile(&recipe)? == blob;
                 if same { Verdict::Sound } else { Verdict::Differs }
             }
             Ok(_) => Verdict::Intact,

@@ -34,6 +34,8 @@ const OPTIONS: &[&CStr] = &[
     c"-enable-tail-merge=false",
     #[cfg(target_arch = "x86_64")]
     c"-x86-cmov-converter=false",
+    // Guest compilers have reduced their loops already, and more induction variables only spill.
+    c"-disable-lsr",
     // A switch on guest addresses is sparse, and still best as a table.
     c"-jump-table-density=1",
 ];

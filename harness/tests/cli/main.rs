@@ -6,6 +6,7 @@ mod checkout;
 mod children;
 mod differential;
 mod disassembly;
+mod code_cache;
 mod goldens;
 mod history;
 mod hostile_text;

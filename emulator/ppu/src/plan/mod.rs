@@ -11,7 +11,8 @@ use cellrig_jit::{Ir, Level, Recipe};
 use serde::{Deserialize, Serialize};
 
 /// Guest compilers have done the heavy work, and the translator builds SSA form itself.
-const PASSES: &str = "early-cse,instcombine<no-verify-fixpoint>,simplifycfg,early-cse,adce";
+/// `instcombine` is left out: its canonical form of a mirrored address costs a host register.
+const PASSES: &str = "early-cse,instsimplify,simplifycfg,adce";
 
 #[derive(Serialize, Deserialize)]
 pub struct Plan(pub(crate) Piece);
