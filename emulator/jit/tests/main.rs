@@ -50,7 +50,9 @@ fn extend(chain: &mut Vec<Loaded>, arena: &mut Arena, blob: &Blob) -> Result<(),
 
 fn run(chain: &[Loaded]) -> u64 {
     // SAFETY: it is an `Adder`, and all that it calls is loaded.
-    chain.last().map_or(0, |last| unsafe { std::mem::transmute::<usize, extern "C" fn() -> u64>(last.address("add"))() })
+    chain
+        .last()
+        .map_or(0, |last| unsafe { std::mem::transmute::<usize, extern "C" fn() -> u64>(last.address("add"))() })
 }
 
 #[test]
@@ -68,7 +70,8 @@ fn a_full_arena_is_an_error_and_spoils_nothing() {
 #[test]
 fn an_arena_holds_more_than_512_mib_and_calls_across_it() {
     let (large, small) = (Adder { addend: 1, ballast: 8 << 20 }, Adder { addend: 1000, ballast: 1 });
-    let ([large, small], mut arena, mut chain) = ([large, small].map(|unit| compile(&unit).unwrap()), Arena::default(), Vec::new());
+    let ([large, small], mut arena, mut chain) =
+        ([large, small].map(|unit| compile(&unit).unwrap()), Arena::default(), Vec::new());
     (0..65).for_each(|_| extend(&mut chain, &mut arena, &large).unwrap());
     assert!(chain.iter().map(|unit| unit.range().len()).sum::<usize>() > 512 << 20);
     assert_eq!(run(&chain), 65);

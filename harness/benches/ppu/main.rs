@@ -68,7 +68,11 @@ fn interpreter(rpcs3: Option<&Emulator>) -> Result<()> {
     println!("\n| Interpreted, over native | cellrig | RPCS3 |\n|---|---|---|");
     for (name, _, recorded) in WORKLOADS.into_iter().filter(|(.., recorded)| recorded.is_some()) {
         let measure = |emulator| over_native(emulator, name, &["--engine", "interpreter"], 0);
-        println!("| {name} | {:.2} | {} |", measure(&Emulator(None))?, cell(rpcs3.map(measure).transpose()?.or(recorded)));
+        println!(
+            "| {name} | {:.2} | {} |",
+            measure(&Emulator(None))?,
+            cell(rpcs3.map(measure).transpose()?.or(recorded))
+        );
     }
     Ok(())
 }
@@ -76,7 +80,9 @@ fn interpreter(rpcs3: Option<&Emulator>) -> Result<()> {
 fn titles(rpcs3: Option<&Emulator>) -> Result<()> {
     let (ours, yardstick) = (Emulator(None), median(|| Ok(Native::run("sqlite")?.seconds))?);
     println!("\nA yardstick, the native SQLite workload, took {yardstick:.2} s.");
-    println!("\n| Compile, two workers | CPU, yardsticks | Cores busy | Peak RSS, MiB | Cache, MiB |\n|---|---|---|---|---|");
+    println!(
+        "\n| Compile, two workers | CPU, yardsticks | Cores busy | Peak RSS, MiB | Cache, MiB |\n|---|---|---|---|---|"
+    );
     for (name, recorded) in TITLES {
         let compile = |emulator: &Emulator| -> Result<([f64; 3], Boot)> {
             let cache = files::scratch_folder()?;

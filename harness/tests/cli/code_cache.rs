@@ -66,7 +66,9 @@ fn any_number_of_workers_writes_the_same_cache() {
     let spread = Spread::new();
     let [one, two, eight] = [1, 2, 8].map(|jobs| {
         spread.cellrig("compile", &format!("--cache {jobs} --jobs {jobs}"));
-        Vec::from_iter(spread.units(&jobs.to_string()).into_iter().map(|unit| (fs::read(unit.path).unwrap(), unit.name)))
+        Vec::from_iter(
+            spread.units(&jobs.to_string()).into_iter().map(|unit| (fs::read(unit.path).unwrap(), unit.name)),
+        )
     });
     assert!(one.len() >= 4 && one == two && one == eight);
 }
@@ -87,7 +89,12 @@ fn cold_warm_and_half_deleted_caches_give_the_same_run() {
     for half in 0..4 {
         spread.same("--cache cache");
         let entries = Cache::list(&spread.sandbox.path("cache")).unwrap();
-        entries.iter().skip(half).step_by(2).filter(|_| half > 0).for_each(|entry| fs::remove_file(&entry.path).unwrap());
+        entries
+            .iter()
+            .skip(half)
+            .step_by(2)
+            .filter(|_| half > 0)
+            .for_each(|entry| fs::remove_file(&entry.path).unwrap());
     }
 }
 
@@ -135,7 +142,12 @@ fn a_cache_that_cannot_be_written_is_one_warning() {
 fn a_killed_compile_leaves_each_entry_whole_or_absent() {
     let spread = Spread::new();
     for delay in (10..100).step_by(15) {
-        let mut child = spread.sandbox.command("compile spread.elf --cache cache").stdout(std::process::Stdio::null()).spawn().unwrap();
+        let mut child = spread
+            .sandbox
+            .command("compile spread.elf --cache cache")
+            .stdout(std::process::Stdio::null())
+            .spawn()
+            .unwrap();
         thread::sleep(Duration::from_millis(delay));
         child.kill().and_then(|()| child.wait()).unwrap();
     }
@@ -182,8 +194,8 @@ fn a_breakpoint_stops_compiled_code_with_the_interpreters_registers() {
     let spread = Spread::new();
     assert_eq!(spread.same("--greedy").1["interpreted_instructions"], 0);
     let after_constant = 0x10004 + spread.constant().1;
-    let [(compiled, stats), (interpreted, _)] =
-        ["llvm", "interpreter"].map(|engine| spread.cellrig("boot", &format!("--engine {engine} --break {after_constant:#x}")));
+    let [(compiled, stats), (interpreted, _)] = ["llvm", "interpreter"]
+        .map(|engine| spread.cellrig("boot", &format!("--engine {engine} --break {after_constant:#x}")));
     assert_contains(&compiled.stderr, "r3     0x0000000000001234");
     assert_eq!(compiled.stderr, interpreted.stderr);
     assert_eq!(stats["interpreted_instructions"], 0);
@@ -192,7 +204,11 @@ fn a_breakpoint_stops_compiled_code_with_the_interpreters_registers() {
 #[test]
 fn the_perf_map_names_code_by_guest_address() {
     let sandbox = Sandbox::new();
-    let mut child = sandbox.command("boot hello.elf --engine baseline --perf-map").stdout(std::process::Stdio::null()).spawn().unwrap();
+    let mut child = sandbox
+        .command("boot hello.elf --engine baseline --perf-map")
+        .stdout(std::process::Stdio::null())
+        .spawn()
+        .unwrap();
     assert!(child.wait().unwrap().success());
     let path = format!("/tmp/perf-{}.map", child.id());
     assert_contains(&fs::read_to_string(&path).unwrap(), " ppu-baseline-00010000\n");
