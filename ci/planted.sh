@@ -24,7 +24,7 @@ compiler=emulator/jit/src/compiler.rs unit='/^fn compile_unit/'
 # shellcheck disable=SC2016
 {
     plant good .cargo/config.toml '/^\[env\]/a CELLRIG_PINNED_FINGERPRINT = "1"'
-    plant other-code $compiler '/c"cellrig",/a c"-align-all-blocks=4",'
+    plant other-code $compiler '/c"cellrig",/a c"-fast-isel=false",'
     plant harmless-1 LICENSE-MIT '$a 1'
     plant harmless-2 LICENSE-MIT '$a 2'
     plant broken $compiler '$a this does not build'

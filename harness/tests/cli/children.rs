@@ -23,6 +23,16 @@ fn each_way_to_die_has_its_verdict() {
 }
 
 #[test]
+#[cfg(target_arch = "x86_64")]
+fn an_abort_inside_llvm_names_the_phase_and_the_unit() {
+    let user = Sandbox::new();
+    // LLVM gives up on 64-bit code for a 32-bit processor.
+    user.stand_in("build", "export CELLRIG_HOST_CPU=i386; real");
+    let told = account(&user.judged("hello.elf --emulator build", Verdict::HostCrash));
+    assert_contains(&told, "SIGABRT in the compile phase: LLVM ERROR while compiling ppu-baseline-00010");
+}
+
+#[test]
 fn a_crash_after_the_result_is_still_a_crash() {
     let user = Sandbox::new();
     user.stand_in("build", "real; kill -SEGV $$");

@@ -1,6 +1,6 @@
 //! `cellrig run`: boots, expectations and verdicts.
 
-use crate::sandbox::{READ_NOTHING, SPIN, Sandbox, account, assert_contains};
+use crate::sandbox::{READ_NOTHING, Ran, SPIN, Sandbox, account, assert_contains};
 use cellrig::{
     suite::Boot,
     tiny_title::{exit, printing, printing_then},
@@ -173,12 +173,32 @@ fn a_report_that_cannot_be_written_is_an_error() {
 }
 
 #[test]
-fn results_do_not_depend_on_cores_time_zone_or_locale() {
+fn a_full_disk_is_an_error_and_damages_nothing() {
     let user = Sandbox::new();
-    let facts = |settings: &str, jobs: u32| {
-        user.shell(&format!("export {settings}; cellrig run hello.elf --jobs {jobs} --workers {jobs}")).exits(0);
-        let case = user.results().cases.remove(0);
-        (case.figures.unwrap().code_digest, Vec::from_iter(case.boots.iter().map(|boot| boot.counts.instructions)))
+    user.write("hello.elf", printing(&"long\n".repeat(1000)));
+    user.cellrig("run hello.elf --history h").exits(1);
+    user.cellrig("run hello.elf --out again").exits(1);
+    let kept = || user.shell("cat hello.expected h/*/*; ls -A . h/*").exits(0).stdout;
+    let before = kept();
+    for (command, cause) in [("accept", "cannot write"), ("report again --out tmp/out --history h", "cannot add to")] {
+        // Files may grow to 1.5 KiB, which ends inside the new text and inside the second record.
+        user.shell(&format!("trap '' XFSZ; ulimit -f 3; cellrig {command}")).exits(2).says(cause);
+        assert_eq!(kept(), before);
+    }
+}
+
+#[test]
+fn a_hundred_boots_are_the_same_whatever_the_cores_time_zone_and_locale() {
+    crate::checkout::build_roms();
+    let (user, title) = (Sandbox::new(), crate::checkout::root().join("cases/build/kernel/race.elf"));
+    let boot = |n: usize| {
+        let engine = ["llvm", "interpreter", "baseline"][n % 3];
+        let mut command = user.command(&format!("boot {title:?} --engine {engine} --jobs {} --stats s", 1 << (n % 4)));
+        command.env("TZ", ["UTC", "Asia/Kathmandu"][n % 2]).env("LC_ALL", ["C", "tr_TR.UTF-8"][n / 2 % 2]);
+        let tty = Ran::from(command.output().unwrap()).exits(0).stdout;
+        let stats: serde_json::Value = serde_json::from_str(&user.read("s")).unwrap();
+        (tty, stats["instructions"].as_u64().unwrap())
     };
-    assert_eq!(facts("TZ=UTC LC_ALL=C", 1), facts("TZ=Asia/Kathmandu LC_ALL=tr_TR.UTF-8", 8));
+    let first = boot(0);
+    (1..100).for_each(|n| assert_eq!(boot(n), first, "boot {n}"));
 }
