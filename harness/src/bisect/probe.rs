@@ -125,8 +125,11 @@ impl Prober {
     /// Every way to boot that tells something on the kind of emulator at `path`.
     pub fn wider_boots(&self, path: Option<&Path>) -> Result<Vec<Boot>> {
         // RPCS3's cold boot is a lazy one already, and its interpreter is too slow for games.
-        let more: &[Boot] =
-            if self.emulator(path)?.abilities().compiles_apart { &[Boot::Lazy, Boot::Interpreter] } else { &[] };
+        let more: &[Boot] = if self.emulator(path)?.abilities().compiles_apart {
+            &[Boot::Lazy, Boot::Interpreter, Boot::Lockstep]
+        } else {
+            &[]
+        };
         let mut boots = [&[Boot::Cold, Boot::Warm], more, self.case.spec.boots.as_deref().unwrap_or_default()].concat();
         boots.sort();
         boots.dedup();

@@ -19,7 +19,11 @@ impl Trial<'_> {
         let was_cut_short = until.tty.is_some() || until.log.is_some() || until.time.is_some();
         // Real time decides where a boot is stopped from outside, so there is no count to go to.
         let Some(count) = first.counts.instructions else { return Ok(()) };
-        let until = if self.first().broke_down() { Some(count.min(OF_A_HANG)) } else { was_cut_short.then_some(count) };
+        let until = match first.ending.kind {
+            EndKind::Timeout => Some(count.min(OF_A_HANG)),
+            _ if self.first().broke_down() => return Ok(()),
+            _ => was_cut_short.then_some(count),
+        };
         let seen = self.launch(Task::Diff { until }, self.setup.engine, &self.cache())?;
         // A script that stands in for a build need not know the command.
         if seen.build.version.is_empty() && seen.ending.kind != EndKind::Interrupted {

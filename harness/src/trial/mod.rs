@@ -300,10 +300,11 @@ impl<'a> Trial<'a> {
     /// What the case asks for, and the emulator or the chosen boots cannot serve.
     pub fn skipped_checks(&self) -> Vec<String> {
         let (spec, abilities) = (&self.case.spec, self.setup.emulator.abilities());
+        let lacks_lockstep = self.lockstep.is_none() && self.plan().contains(&Boot::Lockstep);
         let checks = [
             ("frames", !abilities.frames && !spec.expect.frames.is_empty()),
             ("audio", !abilities.frames && spec.expect.audio.is_some()),
-            ("lockstep", !abilities.deterministic || self.lockstep.is_none() && self.plan().contains(&Boot::Lockstep)),
+            ("lockstep", !abilities.deterministic || lacks_lockstep && !self.first().broke_down()),
             ("budget", spec.budget != Default::default() && self.first().boot != Boot::Cold),
         ];
         checks.into_iter().filter(|(_, skipped)| *skipped && !spec.compile_only).map(|(name, _)| name.into()).collect()
