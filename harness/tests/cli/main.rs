@@ -13,6 +13,7 @@ mod hostile_text;
 mod memory;
 mod properties;
 mod rpcs3;
+mod rsx;
 mod run;
 mod sandbox;
 mod saved_files;

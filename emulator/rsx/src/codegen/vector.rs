@@ -5,6 +5,7 @@ use cellrig_jit::{
     inkwell::values::{BasicValueEnum, PhiValue},
     lanes::{Backend, Shape, Value},
 };
+use std::array::from_fn;
 
 use crate::lanes::{LANES, Lanes, Op, Words, math, primitive};
 
@@ -42,12 +43,13 @@ impl Lanes for Vector<'_> {
             Op::Round => {
                 Self(ir.wrap(ir.intrinsic("llvm.lrint", &[integers, floats], &[a.0.bits::<f32, LANES>().raw])))
             }
-            Op::ToHalf => {
-                let narrow = builder
-                    .build_float_trunc(a.0.bits::<f32, LANES>().raw.into_vector_value(), halves, "")
-                    .expect(BUILT);
-                let bits = builder.build_bit_cast(narrow, ir.type_of(Shape::of::<u16, LANES>()), "").expect(BUILT);
-                Self(ir.wrap::<u16, LANES>(bits).cast())
+            Op::ToHalf if cellrig_jit::host_has("f16c") => {
+                const TOWARDS_ZERO: u32 = 3;
+                let [low, high]: [Value<_, u16, 8>; 2] = [0, 8].map(|first| {
+                    let floats = a.0.shuffle::<8>(a.0, from_fn(|lane| first + lane)).bits::<f32, 8>();
+                    ir.wrap(ir.intrinsic("llvm.x86.vcvtps2ph.256", &[], &[floats.raw, ir.value(TOWARDS_ZERO).raw]))
+                });
+                Self(low.shuffle::<LANES>(high, from_fn(|lane| lane)).cast())
             }
             Op::FromHalf => {
                 let narrow = builder.build_bit_cast(a.0.cast::<u16>().raw, halves, "").expect(BUILT);

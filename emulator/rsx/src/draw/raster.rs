@@ -123,6 +123,7 @@ pub struct Rasteriser<'a> {
     /// Draws what a full batch holds.
     overflow: &'a mut dyn FnMut(&mut Batch) -> Result<(), Fault>,
     failure: Option<Fault>,
+    filled: bool,
     /// Whether filled triangles need nothing but edges and planes.
     plain: bool,
     stipple_position: u32,
@@ -144,9 +145,24 @@ impl Sink for Rasteriser<'_> {
     fn polygon(&mut self, vertices: &[u32], ends: [u32; 2]) {
         let flat = self.locate(ends[self.raster.flat_end]);
         for last in 2..vertices.len() {
-            let corners = [vertices[0], vertices[last - 1], vertices[last]].map(|vertex| self.locate(vertex));
-            let points = corners
-                .map(|vertex| vertex_words(self.batch.vertex_words(), vertex, slot::SCREEN).map(|word| word as i32));
+            let mut corners = [vertices[0], vertices[last - 1], vertices[last]].map(|vertex| self.locate(vertex));
+            let point = |corner: usize| {
+                vertex_words(self.batch.vertex_words(), corners[corner], slot::SCREEN).map(|word| word as i32)
+            };
+            // `map` would not be inlined here, and this is the path of most triangles.
+            let mut points = [point(0), point(1), point(2)];
+            if self.filled {
+                // The hardware interpolates from the top.
+                let [a, b, c] = [points[0][1], points[1][1], points[2][1]];
+                let order = if a <= b.min(c) {
+                    [0, 1, 2]
+                } else if b <= c {
+                    [1, 2, 0]
+                } else {
+                    [2, 0, 1]
+                };
+                (corners, points) = (from_fn(|place| corners[order[place]]), from_fn(|place| points[order[place]]));
+            }
             if self.plain && points.iter().all(|point| point[0] != slot::UNPROJECTED as i32) {
                 self.plain_triangle(corners, points, flat);
             } else {
@@ -178,7 +194,7 @@ impl<'a> Rasteriser<'a> {
     ) -> Self {
         let filled = raster.modes.iter().flatten().all(|&mode| mode == Mode::Fill);
         let plain = filled && !raster.smooth_polygons && raster.depth_offsets[Mode::Fill as usize].is_none();
-        Self { raster, vertices, batch, overflow, failure: None, plain, stipple_position: 0 }
+        Self { raster, vertices, batch, overflow, failure: None, filled, plain, stipple_position: 0 }
     }
 
     /// The first word of a shaded vertex.

@@ -22,7 +22,7 @@ pub struct Corner {
 }
 
 /// The words of a shaded vertex, which start at `vertex`.
-#[inline]
+#[inline(always)]
 pub fn vertex_words<const N: usize>(vertices: &[u32], vertex: u32, first_slot: usize) -> [u32; N] {
     let words = &vertices[vertex as usize + first_slot * LANES..][..(N - 1) * LANES + 1];
     from_fn(|slot| words[slot * LANES])
@@ -30,13 +30,17 @@ pub fn vertex_words<const N: usize>(vertices: &[u32], vertex: u32, first_slot: u
 
 impl Corner {
     /// `index` says which of its primitive's three vertices this is. `None` if it needs clipping.
-    #[inline]
     pub fn projected(vertices: &[u32], vertex: u32, index: usize) -> Option<Self> {
+        Some(Self::on_screen(vertices, vertex, index)).filter(|corner| corner.at[0] != slot::UNPROJECTED as i32)
+    }
+
+    /// For a vertex that needs no clipping.
+    #[inline(always)]
+    pub fn on_screen(vertices: &[u32], vertex: u32, index: usize) -> Self {
         let [x, y, depth, inverse_w] = vertex_words(vertices, vertex, slot::SCREEN);
-        let [depth, inverse_w] = [depth, inverse_w].map(|bits| f64::from(f32::from_bits(bits)));
+        let (depth, inverse_w) = (f64::from(f32::from_bits(depth)), f64::from(f32::from_bits(inverse_w)));
         let weight = |owner| if index == owner { inverse_w } else { 0.0 };
-        (x != slot::UNPROJECTED)
-            .then(|| Self { at: [x as i32, y as i32], values: [depth, inverse_w, weight(1), weight(2)] })
+        Self { at: [x as i32, y as i32], values: [depth, inverse_w, weight(1), weight(2)] }
     }
 }
 

@@ -69,10 +69,8 @@ impl<'a> Painter<'a> {
                 }
                 Item::Shape(index) => &batch.shapes[index as usize],
                 Item::Triangle { vertices, back_facing } => {
-                    let corners = [0, 1, 2].map(|index| {
-                        Corner::projected(vertex_words, vertices[index], index).expect("it needs no clipping")
-                    });
-                    &Shape::triangle(corners, vertices, back_facing)
+                    let corner = |index: usize| Corner::on_screen(vertex_words, vertices[index], index);
+                    &Shape::triangle([corner(0), corner(1), corner(2)], vertices, back_facing)
                 }
             };
             if shape.bounds.span(0).len() > 16 && !shape.reaches(area) {

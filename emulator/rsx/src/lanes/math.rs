@@ -18,6 +18,7 @@ pub fn expand<L: Lanes>(op: Op, a: L, b: L) -> L {
         Op::Saturate => x.clamp(0.0, 1.0).0,
         Op::FloatMin => y.equal(y).choose(x.at_most(y), x).0,
         Op::FloatMax => y.equal(y).choose(x.at_least(y), x).0,
+        Op::ToHalf => to_half(x).0,
         Op::CutToHalf => half(x).0.unary(Op::FromHalf),
         Op::ReadLow => a.unary(Op::FromHalf),
         Op::ReadHigh => (Int(a) >> 16).0.unary(Op::FromHalf),
@@ -33,9 +34,17 @@ pub fn expand<L: Lanes>(op: Op, a: L, b: L) -> L {
     }
 }
 
-/// The bits of a half. The hardware drops the bits that do not fit, and does not round.
+/// The bits of a half.
 pub fn half<L: Lanes>(x: Float<L>) -> Int<L> {
-    Int((x.map(Op::Quiet).bits() & !0x1fff).0.unary(Op::ToHalf))
+    x.map(Op::Quiet).map(Op::ToHalf).bits()
+}
+
+fn to_half<L: Lanes>(x: Float<L>) -> Int<L> {
+    const SMALLEST_NORMAL: u32 = 113 << 23;
+    let magnitude = x.bits() & 0x7fff_ffff;
+    let subnormal = (Float(magnitude.min(SMALLEST_NORMAL).0) * (1 << 24) as f32).floor().round();
+    let finite = magnitude.less(SMALLEST_NORMAL).select(subnormal, ((magnitude - (112 << 23)) >> 13).min(0x7bff));
+    ((x.bits() >> 16) & 0x8000) | magnitude.less(0x7f80_0000).select(finite, (magnitude >> 13) & 0x7fff)
 }
 
 pub fn srgb_from_linear<L: Lanes>(x: Float<L>) -> Float<L> {
@@ -50,6 +59,12 @@ pub fn power<L: Lanes>(base: Float<L>, exponent: Float<L>) -> Float<L> {
     exponent.equal(0.0).choose(1.0, (base.map(Op::Log2) * exponent).map(Op::Exp2))
 }
 
+/// As the interpolator adds. The rounding is exactly that if `large` is the larger.
+pub fn sum_towards_zero<L: Lanes>(large: Float<L>, small: Float<L>) -> Float<L> {
+    let sum = large + small;
+    Float((sum.bits() + ((large - sum + small) * sum).less(0.0)).0)
+}
+
 /// The hardware normalises in a unit of its own, which keeps about as many bits as a half has.
 pub fn normalize<L: Lanes>(vector: [Float<L>; 4]) -> [Float<L>; 4] {
     const UNIT: f32 = 4096.0;
@@ -60,7 +75,8 @@ pub fn normalize<L: Lanes>(vector: [Float<L>; 4]) -> [Float<L>; 4] {
     let square = (x + y + z) * (1.0 / UNIT);
     // The root comes from a table with sixteen steps to an octave, and is rounded to twelve bits.
     let bits = square.map(Op::Quiet).bits();
-    let [low, high] = [0, STEP].map(|next| Float(((bits & !(STEP - 1)) + next).0).map(Op::Sqrt).reciprocal());
+    let entry = |next: u32| Float(((bits & !(STEP - 1)) + next).0).map(Op::Sqrt).reciprocal().map(Op::Quiet).bits();
+    let [low, high] = [0, STEP].map(|next| Float((entry(next) & !0x3ff).0));
     let root = low.towards(high, (bits & (STEP - 1)).to_float() * (1.0 / STEP as f32));
     let factor = (root.map(Op::Quiet).bits() + 0x400) & !0x7ff;
     scaled.map(|part| part * square.greater(0.0).choose(Float(factor.0), 0.0))
@@ -149,6 +165,7 @@ mod tests {
         }
         assert_eq!(scalar(Op::CutToHalf, 2049.0), 2048.0);
         assert_eq!(scalar(Op::CutToHalf, -2051.9), -2050.0);
-        assert_eq!(scalar(Op::CutToHalf, 65536.0), f32::INFINITY);
+        assert_eq!(scalar(Op::CutToHalf, 1e9), 65504.0);
+        assert_eq!(scalar(Op::CutToHalf, 1.1e-7), 2f32.powi(-24));
     }
 }

@@ -52,8 +52,8 @@ operations! {
     Lesser(2), Greater(2),
     /// To the nearest integer, ties to even. The operand must be a number that fits.
     Round(1), ToFloat(1),
-    /// Between a float and a half in the low 16 bits.
-    ToHalf(1), FromHalf(1),
+    /// From a half in the low 16 bits.
+    FromHalf(1),
     /// The value of the pixel on that side of each 2x2 quad.
     Left(1), Right(1), Top(1), Bottom(1),
 
@@ -63,6 +63,8 @@ operations! {
     NegateAbs(1), Saturate(1),
     /// A number wins over a NaN.
     FloatMin(2), FloatMax(2),
+    /// To a half in the low 16 bits. The hardware drops the bits that do not fit, and does not round.
+    ToHalf(1),
     /// To a half, as a float.
     CutToHalf(1),
     /// A half in one end of a word, as a float.

@@ -49,7 +49,6 @@ impl Lanes for Native {
 fn compute(op: Op, a: &Native, b: &Native, c: &Native) -> Native {
     match op {
         Op::Round => Native(a.0.map(|bits| nearest(f32::from_bits(bits)) as i32 as u32)),
-        Op::ToHalf => Native(a.0.map(float_to_half)),
         Op::FromHalf => Native(a.0.map(Native::half_to_float)),
         _ => match primitive(op, [a, b, c].map(|operand| cellrig_jit::lanes::Native.lanes(operand.0))) {
             Some(result) => Native(result.raw),
@@ -62,17 +61,4 @@ fn compute(op: Op, a: &Native, b: &Native, c: &Native) -> Native {
 fn nearest(x: f32) -> f32 {
     const WHOLE: f32 = (1 << 23) as f32;
     if x.abs() < WHOLE { (x.abs() + WHOLE - WHOLE).copysign(x) } else { x }
-}
-
-fn float_to_half(bits: u32) -> u32 {
-    let magnitude = bits & 0x7fff_ffff;
-    let half = if magnitude > 0x7f80_0000 {
-        0x7e00 | (magnitude >> 13 & 0x3ff)
-    } else if magnitude < 113 << 23 {
-        // Adding a half lines the bits of a subnormal result up with the float's lowest.
-        (f32::from_bits(magnitude) + 0.5).to_bits() - 0.5f32.to_bits()
-    } else {
-        ((magnitude - (112 << 23) + 0xfff + (magnitude >> 13 & 1)) >> 13).min(0x7c00)
-    };
-    (bits >> 16 & 0x8000) | half
 }

@@ -4,12 +4,12 @@ use std::array::from_fn;
 
 use super::{
     Bindings, Host, Region, depth,
-    keys::{Comparison, FogCurve, FragmentKey},
+    keys::{Comparison, FogCurve, FragmentKey, VertexKey},
     layout::{FragmentUniforms, Primitive, input, result, slot, word, words_in},
     output,
 };
 use crate::{
-    lanes::{Float, Int, LANES, Op},
+    lanes::{Float, Int, LANES, Op, math},
     shader::semantics::BRANCH_LIMIT,
 };
 
@@ -168,7 +168,11 @@ impl<'a, H: Host> Block<'a, H> {
         }
         let [second, third] =
             from_fn(|other| (self.corner(other + 1, result, component) - first) * self.weights[other]);
-        first + second + third
+        if VertexKey::is_colour(result) {
+            first + second + third
+        } else {
+            math::sum_towards_zero(first, second + third)
+        }
     }
 
     fn input(&self, register: usize, component: usize) -> Float<H::Lanes> {

@@ -139,6 +139,14 @@ impl System {
             (Owner::Raw(number), Event::Fault(fault)) if fault.kind == FaultKind::Halt => {
                 self.raw(number).map(|raw| raw.raise(raw::HALTED))
             }
+            // On a console its MFC waits for the title to map the page, and the rest of the process goes on.
+            (Owner::Raw(number), Event::Fault(fault)) if matches!(fault.kind, FaultKind::Storage(_)) => {
+                self.emit(crate::Event::Warning(&format!(
+                    "raw SPU {number} stalls at {:#07x}: {}",
+                    fault.pc, fault.kind
+                )));
+                Ok(())
+            }
             (Owner::Raw(number), Event::Stopped(_)) => self.raw(number).map(|raw| raw.raise(raw::STOPPED)),
             (Owner::Raw(_), Event::InterruptMail) => Ok(()),
             (Owner::Thread(thread), Event::Stopped(code)) => self.serve_stop(thread, code),
