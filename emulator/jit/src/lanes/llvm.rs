@@ -150,7 +150,7 @@ impl<'c> Ir<'c> {
         let count = || self.binop(Opcode::And, b, self.filled(shape, (shape.bits - 1).into()));
         let by_sign = |names: [&str; 2]| self.like_first(names[usize::from(signed)], &[a, b]);
         let of_floats = |name, opcode| self.strictly(name, &[a, b]).unwrap_or_else(|| self.binop(opcode, a, b));
-        if is_identity(op, b) {
+        if is_identity(op, b) || a == b && matches!(op, Binary::And | Binary::Or) {
             return a;
         }
         match op {

@@ -91,7 +91,7 @@ impl Interpreter {
     fn host<T>(&mut self, at: Address<Native>) -> *mut T {
         // SAFETY: a field of the context.
         unsafe { (&raw mut self.cpu.registers.pc).write_volatile(self.pc) };
-        let (variable, fixed) = at.mirrored(size_of::<T>());
+        let (variable, fixed) = (at.mirrored_base(), at.mirrored_offset(size_of::<T>()));
         self.cpu.raw().wrapping_add(variable.get() as usize).wrapping_offset(Cpu::TO_ORIGIN + fixed).cast()
     }
 

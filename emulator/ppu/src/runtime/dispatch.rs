@@ -14,7 +14,7 @@ use crate::{
     fpu::{HostMode, status::UNUSUAL},
     interpreter::{self, Stop},
 };
-use cellrig_jit::escape::{catch, escape};
+use cellrig_jit::escape::{Landing, catch, escape};
 use std::mem::transmute;
 
 /// Set in the return address that a dispatcher expects of optimized code. With it, code that needs a
@@ -106,9 +106,9 @@ fn step(mut cpu: Cpu) {
             Way::Interpret => Stop::Interpret,
             Way::Baseline(entry) => {
                 cpu.restore_host_mode();
-                // SAFETY: the way says that the chunk has a unit, and this is a unit's signature.
-                let unit = unsafe { transmute::<usize, extern "C" fn(Cpu, u32) -> Outcome>(chunk.baseline.get()) };
-                unit(cpu, entry.into()).apply(cpu)
+                // SAFETY: the way says that the chunk has a unit, and `catch` keeps the registers that it does not.
+                let outcome = unsafe { catch(cpu.raw().cast(), entry.into(), chunk.baseline.get(), &mut Landing::default()) };
+                Outcome(outcome as u64).apply(cpu)
             }
         };
     }

@@ -81,10 +81,15 @@ impl<B: Backend> From<Value<B, u64>> for Address<B> {
 }
 
 impl<B: Backend> Address<B> {
-    /// How far the access of `size` bytes is from guest memory's origin, as a variable and a fixed part.
+    /// With [`mirrored_offset`](Self::mirrored_offset), how far an access is from guest memory's origin.
     #[inline(always)]
-    pub fn mirrored(self, size: usize) -> (Value<B, u64>, isize) {
-        ((!self.base.cast::<u32>()).cast(), 1 - size as isize - self.offset as isize)
+    pub fn mirrored_base(self) -> Value<B, u64> {
+        (!self.base.cast::<u32>()).cast()
+    }
+
+    #[inline(always)]
+    pub fn mirrored_offset(self, size: usize) -> isize {
+        1 - size as isize - self.offset as isize
     }
 
     #[inline(always)]
@@ -141,6 +146,12 @@ pub trait Machine: Sized {
     /// Announces float arithmetic on vectors, which must round to nearest and leave FPSCR alone.
     #[inline(always)]
     fn use_vector_floats(&mut self) {}
+
+    /// With VSCR's NJ set, makes denormals zero. It may make a NaN quiet.
+    #[inline(always)]
+    fn flush_denormals(&mut self, value: Floats<Self::Backend>) -> Floats<Self::Backend> {
+        vector_float::flushed(self, value)
+    }
 
     #[inline(always)]
     fn vector_float(&mut self, kind: VectorKind, operands: [Floats<Self::Backend>; 3]) -> Floats<Self::Backend> {

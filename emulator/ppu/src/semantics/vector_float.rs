@@ -83,7 +83,7 @@ fn zeroed<M: Machine>(m: &mut M, value: Floats<M::Backend>, tiny: Val<M, bool, 4
 }
 
 #[inline(always)]
-fn flushed<M: Machine>(m: &mut M, value: Floats<M::Backend>) -> Floats<M::Backend> {
+pub fn flushed<M: Machine>(m: &mut M, value: Floats<M::Backend>) -> Floats<M::Backend> {
     zeroed(m, value, is_denormal(value))
 }
 
@@ -101,13 +101,13 @@ fn with_nans<B: Backend>(result: Floats<B>, operands: &[Floats<B>]) -> Floats<B>
 fn operand<M: Machine>(m: &mut M, register: Reg) -> Floats<M::Backend> {
     m.use_vector_floats();
     let value = m.vector(register);
-    flushed(m, value)
+    m.flush_denormals(value)
 }
 
 #[inline(always)]
 pub fn unary<M: Machine>(m: &mut M, i: Instruction, function: impl FnOnce(Floats<M::Backend>) -> Floats<M::Backend>) {
     let b = operand(m, i.vb());
-    let result = flushed(m, function(b));
+    let result = m.flush_denormals(function(b));
     m.set_vector(i.vt(), with_nans(result, &[b]));
 }
 

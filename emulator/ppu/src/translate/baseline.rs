@@ -13,13 +13,16 @@ use crate::{
     plan::{Link, Taken, Unit},
     semantics::{Flow, Target},
 };
-use cellrig_jit::{Convention, Ir, inkwell::basic_block::BasicBlock, lanes::Backend};
+use cellrig_jit::{Convention, Ir, inkwell::{attributes::AttributeLoc, basic_block::BasicBlock}, lanes::Backend};
 
 pub fn baseline(ir: Ir, unit: &Unit) {
     let blocks = unit.blocks();
     let analysis = Analysis::new(Graph::new(&blocks), unit.checks, false);
     let signature = ir.signature(&[ir.pointer_type(), scalar::<u32>(ir)], &[scalar::<u64>(ir)]);
     let (cpu, parameters) = CpuValue::function(ir, ENTRY, (signature, Convention::C));
+    // A unit has hundreds of returns, and each would restore the registers. Its caller does that instead.
+    let saves_nothing = ir.context().create_string_attribute("no_callee_saved_registers", "");
+    ir.current_block().get_parent().expect("it is attached").add_attribute(AttributeLoc::Function, saves_nothing);
     let (nowhere, labels): (_, Vec<_>) = (ir.block(), blocks.iter().map(|_| ir.block()).collect());
     let label_of = |pc| labels[blocks.binary_search_by_key(&pc, |block| block.start).expect("an entry starts a block")];
     ir.switch(ir.wrap(parameters[0]), &(0..).zip(unit.entries().map(label_of)).collect::<Vec<_>>(), nowhere);

@@ -15,7 +15,7 @@ use crate::{
     Effects, Reg,
     context::Context,
     fpu::{COMPARED, HostMode, Kind, Operation},
-    semantics::vector_float::VectorKind,
+    semantics::{Machine, vector_float::VectorKind},
 };
 use cellrig_jit::lanes::{Backend, Lane};
 use std::mem::{offset_of, take};
@@ -179,7 +179,7 @@ impl<'c> Translator<'c> {
         if matches!(kind, VectorKind::Max | VectorKind::Min) {
             // These neither pass a NaN on nor flush a denormal.
             doubts.vectors.extend([operands[0].raw, operands[1].raw]);
-            return result * 1.0;
+            return self.flush_denormals(result);
         }
         if kind.multiplies() {
             let distance = (result.bits::<u32, 4>() & 0x7fff_ffff) ^ f32::MIN_POSITIVE.to_bits();

@@ -3,7 +3,7 @@
 
 use super::{Raw, V, abi::BUDGET, numbers::Number, translator::Translator};
 use crate::{Reg, RegSet, fpu::HostMode, semantics::Field};
-use cellrig_jit::{Ir, lanes::Backend};
+use cellrig_jit::{Ir, inkwell::values::PointerValue, lanes::Backend};
 
 /// Registers that are never held, so that the context always has them.
 pub const UNHELD: RegSet = RegSet::of(&[Reg::SUMMARY, Reg::NON_JAVA, Reg::RESERVATION]);
@@ -23,6 +23,8 @@ pub struct State<'c> {
     pub held: Vec<(Reg, Held<'c>)>,
     /// The held registers whose values the context lacks.
     pub dirty: RegSet,
+    /// Guest addresses that have served as bases, each with its place in the host's memory.
+    pub bases: Vec<(Raw<'c>, PointerValue<'c>)>,
     /// Instructions that have run and are not yet taken from the budget.
     pub uncharged: u32,
     pub budget: Option<Raw<'c>>,

@@ -22,9 +22,11 @@ use cellrig_jit::{
 use std::mem::offset_of;
 
 impl<'c> Translator<'c> {
-    pub fn host_address(&self, at: Address<Ir<'c>>, size: usize) -> PointerValue<'c> {
-        let (variable, fixed) = at.mirrored(size);
-        self.ir.field(self.ir.offset(self.cpu.pointer, variable), (Cpu::TO_ORIGIN + fixed) as usize)
+    pub fn host_address(&mut self, at: Address<Ir<'c>>, size: usize) -> PointerValue<'c> {
+        let known = self.state.bases.iter().find(|(base, _)| *base == at.base.raw).map(|&(_, pointer)| pointer);
+        let pointer = known.unwrap_or_else(|| self.ir.offset(self.cpu.pointer, at.mirrored_base()));
+        self.state.bases.extend(known.is_none().then_some((at.base.raw, pointer)));
+        self.ir.field(pointer, (Cpu::TO_ORIGIN + at.mirrored_offset(size)) as usize)
     }
 
     /// Gets ready for an access, and returns its host address: the context's `stand_in` if the condition fails.
@@ -100,6 +102,8 @@ impl<'c> Machine for Translator<'c> {
     fn set(&mut self, register: Reg, value: V<'c, u64>) {
         match UNHELD.contains(register) {
             true => self.set_unheld(register, value),
+            // A register that nobody could observe may have been spoilt in the context.
+            false if self.current.observable.contains(register) && self.state.find(register) == Some(Held::Plain(value.raw)) => {}
             false => self.state.write(register, Held::Plain(value.raw)),
         }
     }
@@ -197,6 +201,11 @@ impl<'c> Machine for Translator<'c> {
 
     fn use_vector_floats(&mut self) {
         self.need_mode(HostMode::VECTOR);
+    }
+
+    /// The host's mode does that to any product.
+    fn flush_denormals(&mut self, value: V<'c, f32, 4>) -> V<'c, f32, 4> {
+        value * 1.0
     }
 
     fn vector_float(&mut self, kind: VectorKind, operands: [V<'c, f32, 4>; 3]) -> V<'c, f32, 4> {
