@@ -215,6 +215,7 @@ impl<'c> Ir<'c> {
     fn cast_of(self, from: Shape, to: Shape, a: Raw<'c>) -> Raw<'c> {
         let saturating = |name| self.intrinsic(name, &[self.type_of(to), a.get_type()], &[a]);
         let opcode = match (from.class, to.class) {
+            (Class::Float, Class::Signed | Class::Unsigned) if from.lanes > 1 => return self.saturate(from, to, a),
             (Class::Float, Class::Signed) => return saturating("llvm.fptosi.sat"),
             (Class::Float, Class::Unsigned) => return saturating("llvm.fptoui.sat"),
             (Class::Signed, Class::Float) => Opcode::SIToFP,
@@ -231,6 +232,27 @@ impl<'c> Ir<'c> {
             Some((_, name)) => self.constrained(name, &[self.type_of(to), a.get_type()], &[a]),
             None => built(self.builder().build_cast(opcode, a, self.type_of(to), "")),
         }
+    }
+
+    /// Floats to integers. LLVM's own saturating conversion takes a vector apart lane by lane.
+    fn saturate(self, from: Shape, to: Shape, a: Raw<'c>) -> Raw<'c> {
+        let signed = to.class == Class::Signed;
+        let (end, opcode) =
+            if signed { (1i128 << (to.bits - 1), Opcode::FPToSI) } else { (1 << to.bits, Opcode::FPToUI) };
+        let least = if signed { -end } else { 0 };
+        let float = |number: i128| match from.bits {
+            32 => self.filled(from, (number as f32).to_bits().into()),
+            _ => self.filled(from, (number as f64).to_bits().into()),
+        };
+        let exceptions = [
+            (Relation::LessOrEqual, a, float(least), least),
+            (Relation::LessOrEqual, float(end), a, end - 1),
+            (Relation::NotEqual, a, a, 0),
+        ];
+        let plain = built(self.builder().build_cast(opcode, a, self.type_of(to), ""));
+        exceptions.into_iter().fold(plain, |result, (is, left, right, instead)| {
+            self.choose(self.compare_of(Class::Float, is, left, right), self.filled(to, instead as u128), result)
+        })
     }
 
     fn shuffle_of(self, shape: Shape, a: Raw<'c>, b: Raw<'c>, picks: &[u128]) -> Raw<'c> {

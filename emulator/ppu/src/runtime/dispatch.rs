@@ -107,7 +107,8 @@ fn step(mut cpu: Cpu) {
             Way::Baseline(entry) => {
                 cpu.restore_host_mode();
                 // SAFETY: the way says that the chunk has a unit, and `catch` keeps the registers that it does not.
-                let outcome = unsafe { catch(cpu.raw().cast(), entry.into(), chunk.baseline.get(), &mut Landing::default()) };
+                let outcome =
+                    unsafe { catch(cpu.raw().cast(), entry.into(), chunk.baseline.get(), &mut Landing::default()) };
                 Outcome(outcome as u64).apply(cpu)
             }
         };

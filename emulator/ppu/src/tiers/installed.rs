@@ -42,8 +42,12 @@ impl Installed {
         let table = MmapOptions::new().len(size_of::<usize>() << 30).no_reserve_swap().map_anon();
         let mut table = table.map_err(Error::host("the table of code"))?;
         cpu.entries = table.as_mut_ptr().cast();
-        // `perf` looks for the file at this path and no other.
-        let perf_map = perf_map.then(|| File::create(format!("/tmp/perf-{}.map", std::process::id())));
+        // `perf` looks for the file at this path and no other. Anybody could have left a link there.
+        let perf_map = perf_map.then(|| {
+            let path = format!("/tmp/perf-{}.map", std::process::id());
+            _ = std::fs::remove_file(&path);
+            File::create_new(path)
+        });
         let perf_map = perf_map.transpose().map_err(Error::host("the perf map"))?;
         let (arena, units, regions) = (Arena::with_limit(code_limit), FxHashMap::default(), FxHashMap::default());
         let mut installed = Self { cpu, shared: shared.clone(), arena, table, glue: None, units, regions, perf_map };

@@ -13,7 +13,11 @@ use crate::{
     plan::{Link, Taken, Unit},
     semantics::{Flow, Target},
 };
-use cellrig_jit::{Convention, Ir, inkwell::{attributes::AttributeLoc, basic_block::BasicBlock}, lanes::Backend};
+use cellrig_jit::{
+    Convention, Ir,
+    inkwell::{attributes::AttributeLoc, basic_block::BasicBlock},
+    lanes::Backend,
+};
 
 pub fn baseline(ir: Ir, unit: &Unit) {
     let blocks = unit.blocks();

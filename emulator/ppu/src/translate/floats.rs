@@ -116,6 +116,8 @@ impl<'c> Translator<'c> {
             operands[index] = Some(self.operand(registers[index], single && kind != Kind::Round, floor));
         }
         let any = operands.into_iter().flatten().next().expect("every operation has an operand");
+        let stays_coarse = matches!(kind, Kind::Add | Kind::Sub)
+            && operands.iter().flatten().all(|operand| operand.floor == Floor::Factor);
         let (ir, operands) = (self.ir, operands.map(|operand| operand.unwrap_or(any).raw));
         let raw = match kind {
             Kind::Round => {
@@ -125,7 +127,7 @@ impl<'c> Translator<'c> {
             _ if single => kind.compute(operands.map(|operand| ir.wrap::<f32, 1>(operand))).raw,
             _ => kind.compute(operands.map(|operand| ir.wrap::<f64, 1>(operand))).raw,
         };
-        let mut result = Number { raw, single, floor: Floor::Addend };
+        let mut result = Number { raw, single, floor: if stays_coarse { Floor::Factor } else { Floor::Addend } };
         if kind == Kind::Div {
             // A quotient's size is known only afterwards, and zero may be an underflow.
             let [is_zero, dividend_is_zero] = [raw, operands[0]].map(|number| self.is_zero(number, single));

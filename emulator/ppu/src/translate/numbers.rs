@@ -20,7 +20,7 @@ pub enum Floor {
     Normal,
     /// A multiple of the least normal number. So is any sum of such numbers, which therefore never underflows.
     Addend,
-    /// So large that the exact product of two is an `Addend`.
+    /// A multiple of the root of that, as any sum of such is. The exact product of two is an `Addend`.
     Factor,
 }
 

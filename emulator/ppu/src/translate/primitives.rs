@@ -103,7 +103,9 @@ impl<'c> Machine for Translator<'c> {
         match UNHELD.contains(register) {
             true => self.set_unheld(register, value),
             // A register that nobody could observe may have been spoilt in the context.
-            false if self.current.observable.contains(register) && self.state.find(register) == Some(Held::Plain(value.raw)) => {}
+            false
+                if self.current.observable.contains(register)
+                    && self.state.find(register) == Some(Held::Plain(value.raw)) => {}
             false => self.state.write(register, Held::Plain(value.raw)),
         }
     }
