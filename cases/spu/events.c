@@ -96,9 +96,9 @@ static void receiving(void) {
 static void flags(void) {
     u32 flag;
     u64 bits;
-    OK(82, &flag, ((u32[8]){1, 0x200, [5] = 0x10000}), 0);
+    OK(FLAG_CREATE, &flag, ATTRIBUTES(FIFO, 0x10000), 0);
     Group group = start(FLAGS, 1, flag, 0);
-    OK(85, flag, 1ul << 33, 1, &bits, 0);
+    OK(FLAG_WAIT, flag, 1ul << 33, 1, &bits, 0);
     CHECK(bits, 1ul << 33 | 1 << 3);
     CHECK((s32)result(group), EINVAL);
 }
@@ -122,27 +122,27 @@ static void serve_printf(void) {
 static void printing(void) {
     Group group = group_of(routine(PRINT), 2, 100, 0, 0);
     printf_queue = queue_of(FOR_PPU, 8);
-    CHECK(CALL(sysPrxForUser, _sys_spu_printf_attach_group, group.id), ESTAT);
-    CALL(sysPrxForUser, _sys_spu_printf_initialize, FUNCTION(attach_group), FUNCTION(detach_group),
+    CHECK(USER(_sys_spu_printf_attach_group, group.id), ESTAT);
+    USER(_sys_spu_printf_initialize, FUNCTION(attach_group), FUNCTION(detach_group),
          FUNCTION(attach_thread), FUNCTION(detach_thread));
-    CHECK(CALL(sysPrxForUser, _sys_spu_printf_attach_group, group.id), 0);
-    CHECK(CALL(sysPrxForUser, _sys_spu_printf_attach_thread, group.threads[0]), EISCONN);
-    CHECK(CALL(sysPrxForUser, _sys_spu_printf_detach_thread, group.threads[1]), 0);
+    CHECK(USER(_sys_spu_printf_attach_group, group.id), 0);
+    CHECK(USER(_sys_spu_printf_attach_thread, group.threads[0]), EISCONN);
+    CHECK(USER(_sys_spu_printf_detach_thread, group.threads[1]), 0);
     OK(GROUP_START, group.id);
     serve_printf();
     CHECK(result(group), 18);
     CHECK((s32)exit_status(group.threads[1]), ENOTCONN);
-    CHECK(CALL(sysPrxForUser, _sys_spu_printf_detach_group, group.id), 0);
+    CHECK(USER(_sys_spu_printf_detach_group, group.id), 0);
     CHECK((s32)run(group), ENOTCONN);
-    CALL(sysPrxForUser, _sys_spu_printf_finalize);
-    CHECK(CALL(sysPrxForUser, _sys_spu_printf_detach_group, group.id), ESTAT);
+    USER(_sys_spu_printf_finalize, 0);
+    CHECK(USER(_sys_spu_printf_detach_group, group.id), ESTAT);
 }
 
 /* The decrementer and the PPU's time base are one clock: 79.8 million ticks are a second. */
 static void waiting(void) {
-    u64 before = CALL(sysPrxForUser, sys_time_get_system_time);
+    u64 before = now();
     CHECK(result(start(ALARM, 1, 40 * 79800000u, 0)), 0x20);
-    CHECK((CALL(sysPrxForUser, sys_time_get_system_time) - before) / 1000, 40000);
+    CHECK((now() - before) / 1000, 40000);
 }
 
 int main(void) {

@@ -89,7 +89,7 @@ static void interrupts(void) {
     OK(RAW_CREATE_TAG, spu, 2, -2, &tag);
     CHECK(SYSCALL(RAW_CREATE_TAG, spu, 2, -2, &other), EAGAIN);
     CHECK(SYSCALL(RAW_CREATE_TAG, spu, 1, -2, &other), EINVAL);
-    CHECK(CALL(sysPrxForUser, sys_ppu_thread_create, &thread, FUNCTION(handler), 0, 100, 0x4000, 2, "handler"), 0);
+    CHECK(USER(sys_ppu_thread_create, &thread, FUNCTION(handler), 0, 100, 0x4000, 2, "handler"), 0);
     OK(INTERRUPT_ESTABLISH, &handle, tag, thread, spu);
     CHECK(SYSCALL(INTERRUPT_TAG_DESTROY, tag), EBUSY);
 
@@ -106,8 +106,8 @@ static void interrupts(void) {
     while (!(causes & HALT_CAUSE)) {}
     CHECK(AT(STATUS), 4);
 
-    CHECK(CALL(sysPrxForUser, sys_interrupt_thread_disestablish, handle), 0);
-    CHECK(SYSCALL(48, thread, &other), ESRCH);
+    CHECK(USER(sys_interrupt_thread_disestablish, handle), 0);
+    CHECK(SYSCALL(THREAD_GET_PRIORITY, thread, &other), ESRCH);
     OK(INTERRUPT_TAG_DESTROY, tag);
 }
 
@@ -115,11 +115,11 @@ int main(void) {
     u32 first, entry = 1;
     Image image = routine(TRIPLE);
     OK(INITIALIZE, 6, 2);
-    OK(RAW_CREATE, &first, 0);
+    CHECK(raw_create(&first), 0);
     OK(RAW_CREATE, &spu, 0);
     CHECK(SYSCALL(RAW_CREATE, &entry, 0), EAGAIN);
     CHECK(SYSCALL(GROUP_CREATE, &entry, 5, 100, ((u32[4]){0})), EBUSY);
-    CHECK(CALL(sysPrxForUser, sys_raw_spu_image_load, spu, &image), 0);
+    CHECK(USER(sys_raw_spu_image_load, spu, &image), 0);
     mail();
     transfers();
     interrupts();
@@ -127,7 +127,7 @@ int main(void) {
     OK(RAW_DESTROY, spu);
     CHECK(SYSCALL(RAW_DESTROY, spu), ESRCH);
     spu = first;
-    CHECK(CALL(sysPrxForUser, sys_raw_spu_load, spu, "/app_home/raw.spu.elf", &entry), 0);
+    CHECK(USER(sys_raw_spu_load, spu, "/app_home/raw.spu.elf", &entry), 0);
     run(entry);
     CHECK(ask(2), 6);
     return 0;

@@ -1,10 +1,9 @@
 /* The SPU system calls, and the ROM's own SPU program. */
 #pragma once
-#include "rom.h"
+#include "lv2.h"
 
 enum {
     INTERRUPT_TAG_DESTROY = 81, INTERRUPT_ESTABLISH = 84, INTERRUPT_EOI = 88,
-    QUEUE_CREATE = 128, QUEUE_DESTROY, QUEUE_TRYRECEIVE = 131, PORT_CREATE = 134, PORT_CONNECT = 136, PORT_SEND = 138,
     RAW_CREATE_TAG = 150, RAW_SET_MASK, RAW_GET_MASK, RAW_SET_STATUS, RAW_GET_STATUS, IMAGE_INFORMATION, IMAGE_OPEN,
     RAW_CREATE = 160, RAW_DESTROY, RAW_READ_INTERRUPT_MAIL = 163, EXIT_STATUS = 165, SET_ARGUMENT,
     INITIALIZE = 169, GROUP_CREATE, GROUP_DESTROY, THREAD_INITIALIZE, GROUP_START, GROUP_SUSPEND, GROUP_RESUME,
@@ -25,10 +24,18 @@ __asm__(".section .rodata; .balign 128; program: .incbin \"" PROGRAM "\"; progra
 typedef struct { u32 kind, entry, segments, count; } Image;
 typedef struct { u32 id, threads[6]; } Group;
 
+/* With its number beside the `sc`, as SDKs have it, so that the loader knows that the title uses raw SPUs. */
+static inline long raw_create(u32 *spu) {
+    register long r3 __asm__("r3") = (long)spu, r4 __asm__("r4") = 0;
+    __asm__ volatile("li 11,160; sc" : "+r"(r3), "+r"(r4) :: "r0", "r5", "r6", "r7", "r8", "r9", "r10", "r11", "r12", "lr",
+                     "ctr", "cr0", "cr1", "xer", "memory");
+    return r3;
+}
+
 /* The program, entered at one of the branches that it begins with. */
 static inline Image routine(u32 index) {
     Image image;
-    CHECK(CALL(sysPrxForUser, sys_spu_image_import, &image, program, DIRECT), 0);
+    CHECK(USER(sys_spu_image_import, &image, program, DIRECT), 0);
     image.entry = 4 * index;
     return image;
 }

@@ -5,7 +5,7 @@ enum { SUM, QUIT, COUNT, LISTEN, RING, PATCH, POLITE };
 
 static void runs(Image image) {
     Group group = group_of(image, 2, 100, 30, 4);
-    CHECK(CALL(sysPrxForUser, sys_spu_image_close, &image), 0);
+    CHECK(USER(sys_spu_image_close, &image), 0);
     OK(GROUP_START, group.id);
     CHECK(result(group), 34);
     CHECK(exit_status(group.threads[1]), 35);
@@ -16,29 +16,29 @@ static void runs(Image image) {
 static void images(void) {
     Image image;
     u32 entry = 1, count = 0, fd, segments[6];
-    CHECK(CALL(sysPrxForUser, sys_spu_elf_get_information, program, &entry, &count), 0);
+    CHECK(USER(sys_spu_elf_get_information, program, &entry, &count), 0);
     CHECK(entry << 8 | count, 1);
-    CHECK(CALL(sysPrxForUser, sys_spu_elf_get_segments, program, segments, 0), ENOMEM);
-    CHECK(CALL(sysPrxForUser, sys_spu_elf_get_segments, program, segments, 1), 0);
+    CHECK(USER(sys_spu_elf_get_segments, program, segments, 0), ENOMEM);
+    CHECK(USER(sys_spu_elf_get_segments, program, segments, 1), 0);
     CHECK(segments[4] + segments[2], ADDRESS(program_end));
-    CHECK(CALL(sysPrxForUser, sys_spu_image_import, &image, program + 16, DIRECT), ENOEXEC);
-    CHECK(CALL(sysPrxForUser, sys_spu_image_import, &image, 16, DIRECT), EFAULT);
+    CHECK(USER(sys_spu_image_import, &image, program + 16, DIRECT), ENOEXEC);
+    CHECK(USER(sys_spu_image_import, &image, 16, DIRECT), EFAULT);
     CHECK(SYSCALL(IMAGE_OPEN, &image, "/app_home/absent.elf"), ENOENT);
     CHECK(SYSCALL(IMAGE_OPEN, &image, "/app_home/threads.elf"), ENOEXEC);
 
     runs(routine(SUM));
-    CHECK(CALL(sysPrxForUser, sys_spu_image_import, &image, program, PROTECT), 0);
+    CHECK(USER(sys_spu_image_import, &image, program, PROTECT), 0);
     OK(IMAGE_INFORMATION, &image, &entry, &count);
     CHECK(entry << 8 | count, 1);
     runs(image);
-    CHECK(CALL(sysPrxForUser, sys_spu_image_close, &image), ESRCH);
+    CHECK(USER(sys_spu_image_close, &image), ESRCH);
     OK(IMAGE_OPEN, &image, "/app_home/threads.spu.elf");
     runs(image);
 
     /* A fake SELF, which starts 16 bytes into a file. */
     static const u32 header[12] = {[4] = 0x53434500, 2, 0x80000001, 0, 0, 32};
     u64 written;
-    OK(801, "/app_home/job.bin", 0102, &fd, 0, 0, 0);
+    OK(801, "/app_home/job.bin", READ_WRITE | CREATE, &fd);
     OK(803, fd, header, sizeof header, &written);
     OK(803, fd, program, program_end - program, &written);
     OK(IMAGE_OPEN_BY_FD, &image, fd, 16);

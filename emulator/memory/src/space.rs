@@ -57,6 +57,12 @@ pub struct Memory {
 
 impl Memory {
     pub fn new() -> Result<Self, MapError> {
+        // SAFETY: it only reads a constant of the system.
+        let host_page = unsafe { libc::sysconf(libc::_SC_PAGESIZE) };
+        if host_page != PAGE_SIZE.into() {
+            let problem = format!("its pages are {} KiB, and a kernel with 4 KiB pages is needed", host_page >> 10);
+            return Err(io::Error::other(problem).into());
+        }
         let size = ORIGIN_AFTER_HEADER + SPACE + GUARD;
         let reservation = MmapOptions::new().len(size).no_reserve_swap().map_anon()?.into();
         // SAFETY: zero is a valid `AtomicU8`.

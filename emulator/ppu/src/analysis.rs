@@ -6,11 +6,14 @@
 
 use crate::{Instruction, Op, decode};
 use cellrig_memory::{Access, Memory};
-use std::ops::Range;
+use std::{collections::BTreeSet, ops::Range};
 
 /// No branch or table entry that a compiler writes for one function goes further than this.
 const FUNCTION_REACH: u32 = 1 << 20;
 const BCTR: u32 = 0x4e80_0420;
+const SC: u32 = 0x4400_0002;
+/// The upper half of `li r11, NUMBER`.
+const LOAD_R11: u32 = 0x3960;
 
 /// A module, as the loader knows it.
 #[derive(Clone, Debug, Default)]
@@ -27,6 +30,8 @@ pub struct Module {
     pub ranges: Vec<Range<u32>>,
     /// Of the code's addresses and bytes.
     pub hash: blake3::Hash,
+    /// The numbers that are put in r11 shortly before an `sc`.
+    pub system_calls: BTreeSet<u16>,
     functions: Addresses,
     /// Every place that something other than the previous instruction leads to.
     entries: Addresses,
@@ -45,7 +50,7 @@ impl Module {
             hasher.update(&range.start.to_le_bytes()).update(bytes(memory, range));
         }
         let (functions, entries) = (Addresses::new(span.clone()), Addresses::new(span));
-        let mut module = Self { ranges, hash: hasher.finalize(), functions, entries };
+        let mut module = Self { ranges, hash: hasher.finalize(), system_calls: BTreeSet::new(), functions, entries };
         code.functions.iter().for_each(|&address| module.add_function(address));
         code.data.iter().for_each(|range| module.find_pointers(memory, &whole_words(range)));
         let indirect_jumps = module.follow_branches(memory);
@@ -99,7 +104,7 @@ impl Module {
 
     /// Returns the places of the indirect jumps.
     fn follow_branches(&mut self, memory: &Memory) -> Vec<u32> {
-        let mut indirect_jumps = Vec::new();
+        let (mut indirect_jumps, mut number) = (Vec::new(), None);
         for (pc, word) in self.ranges.clone().iter().flat_map(|range| words(memory, range)) {
             let i = Instruction(word);
             match word >> 26 {
@@ -108,6 +113,8 @@ impl Module {
                 16 => self.entries.insert(i.target(16, pc)),
                 // No instruction, so perhaps a pointer in constants that share the code's segment.
                 0 => self.entries.insert(word),
+                14 if word >> 16 == LOAD_R11 => number = Some(word as u16),
+                17 if word == SC => self.system_calls.extend(number.take()),
                 _ if word == BCTR => indirect_jumps.push(pc),
                 _ => {}
             }

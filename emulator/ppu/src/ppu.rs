@@ -106,8 +106,9 @@ impl Ppu {
     }
 
     /// Analyses a module that is mapped, patched and protected. Code that was never added still runs.
-    pub fn add_code(&mut self, code: Code) {
-        self.tiers.add_code(code);
+    /// Returns the numbers of the system calls that it seems to make.
+    pub fn add_code(&mut self, code: Code) -> Vec<u16> {
+        self.tiers.add_code(code)
     }
 
     /// Must come before any memory that may have run is unmapped or has its protection changed.

@@ -25,7 +25,10 @@ impl<'c> Backend for Ir<'c> {
     }
 
     fn mul_add<T: Lane, const N: usize>(self, operands: [Raw<'c>; 3]) -> Raw<'c> {
-        self.strictly("fma", &operands).unwrap_or_else(|| self.like_first("llvm.fma", &operands))
+        let result = self.strictly("fma", &operands).unwrap_or_else(|| self.like_first("llvm.fma", &operands));
+        // LLVM would fold a negation of it into `fnmadd`, which negates before it rounds. That gives the
+        // wrong zero, and rounds the wrong way in the directed modes.
+        if cfg!(target_arch = "aarch64") { self.like_first("llvm.arithmetic.fence", &[result]) } else { result }
     }
 
     fn compare<T: Lane, const N: usize>(self, is: Relation, [a, b]: [Raw<'c>; 2]) -> Raw<'c> {

@@ -46,7 +46,9 @@ impl Backend for Native {
 
     #[inline(always)]
     fn mul_add<T: Lane, const N: usize>(self, [a, b, c]: [[T; N]; 3]) -> [T; N] {
-        each_lane!(N, |lane| a[lane].mul_add(b[lane], c[lane]))
+        let result = each_lane!(N, |lane| a[lane].mul_add(b[lane], c[lane]));
+        // For the reason given in the other back end: rustc has the same LLVM.
+        if cfg!(target_arch = "aarch64") { std::hint::black_box(result) } else { result }
     }
 
     #[inline(always)]

@@ -84,13 +84,15 @@ impl Tiers {
         Ok(Self { shared, cache, options, known, jobs, installed, histories, heat, functions, prefetched: false })
     }
 
-    pub fn add_code(&mut self, code: Code) {
+    pub fn add_code(&mut self, code: Code) -> Vec<u16> {
         let module = Module::analyse(&self.shared.memory, &code);
         // A chunk that it shares with earlier code may have been compiled without it.
         module.ranges.iter().for_each(|range| self.forget_compiled(range.clone()));
         let profile =
             if self.options.engine == Engine::Llvm { Profile::load(&self.cache, &module) } else { Profile::default() };
+        let system_calls = module.system_calls.iter().copied().collect();
         self.known.push(Known { module, profile });
+        system_calls
     }
 
     pub fn forget(&mut self, range: Range<u32>) {

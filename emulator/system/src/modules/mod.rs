@@ -60,7 +60,10 @@ impl System {
         })?;
         self.in_file(path, module.protect(&self.memory))?;
         let CodeMap { ranges, functions, data } = image.code_map(&self.memory, &module);
-        self.ppu.add_code(Code { ranges, functions, data });
+        // Code that can reach a raw SPU's registers is compiled differently, and had better be from the start.
+        if self.ppu.add_code(Code { ranges, functions, data }).contains(&crate::spu::raw::CREATE) {
+            self.ppu.enable_devices();
+        }
         self.modules.loaded.insert(id, Rc::new(module));
         Ok(())
     }

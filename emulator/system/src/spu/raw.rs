@@ -5,6 +5,9 @@ use cellrig_spu::{Image, LOCAL_STORE_SIZE, LocalStore, Place, RAW_BASE, Spu, Spu
 use super::{MOST_RAW, Owner, image::Descriptor};
 use crate::prelude::*;
 
+/// The number of `sys_raw_spu_create`.
+pub const CREATE: u16 = 160;
+
 /// The causes of an interrupt of class 2.
 const MAIL: u64 = 0x1;
 pub const STOPPED: u64 = 0x2;
