@@ -12,7 +12,7 @@ impl System {
     #[inline]
     pub(crate) fn dispatch(&mut self) -> CellResult {
         let registers = self.ppu.registers();
-        let (call, cycles) = match self.modules.stubs.is_import(registers.pc) {
+        let (call, cycles) = match self.modules.stubs.contains(registers.pc) {
             true => (self.modules.stubs.get(registers.gpr[2]).and_then(|stub| stub.call), LIBRARY_CYCLES),
             false => (registry::find_syscall(registers.gpr[11]), SYSCALL_CYCLES),
         };
@@ -25,6 +25,19 @@ impl System {
             Err(failure) => self.error_code(call, failure)?,
         };
         Ok(())
+    }
+
+    /// Carries out the call without the thread's host stack, if it is a common one that cannot wait.
+    #[inline]
+    pub(crate) fn dispatch_at_once(&mut self) -> bool {
+        let registers = self.ppu.registers();
+        let (is_import, number, id) = (self.modules.stubs.contains(registers.pc), registers.gpr[11], registers.gpr[3]);
+        let is_done = !is_import && !self.options.trace && self.pass_idle_mutex(number, id as u32);
+        if is_done {
+            (self.clock.now, self.counts.calls) = (self.clock.now + SYSCALL_CYCLES, self.counts.calls + 1);
+            self.ppu.registers().gpr[3] = 0;
+        }
+        is_done
     }
 
     fn error_code(&mut self, call: &Call, failure: Failure) -> CellResult<u64> {
@@ -40,7 +53,7 @@ impl System {
     #[cold]
     fn unknown_call(&mut self) -> Failure {
         let registers = self.ppu.registers();
-        let import = self.modules.stubs.is_import(registers.pc).then(|| self.modules.stubs.get(registers.gpr[2]));
+        let import = self.modules.stubs.contains(registers.pc).then(|| self.modules.stubs.get(registers.gpr[2]));
         let name = match (import, registers.gpr[11]) {
             (Some(None), _) => {
                 return self.fault_in_call("execute", None, "an import was called without its descriptor's TOC".into());

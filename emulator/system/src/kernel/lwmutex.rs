@@ -10,6 +10,43 @@ const RECURSIVE: u32 = 0x10;
 /// A protocol under which a woken thread may lose the lock again. Never doing so is one legal outcome.
 const RETRY: u32 = 4;
 
+/// Guest code for the uncontended cases, as on the console. It runs off its end into the full call. No slice
+/// ends in it, so it needs no reservation, and it branches by CTR to leave CR as the full call does.
+pub const SHORTCUTS: [(&str, &[u32]); 2] = [
+    (
+        "sys_lwmutex_lock",
+        &[
+            0xe963_0002, // lwa r11, 0(r3): the owner
+            0x396b_0002, // addi r11, r11, 2
+            0x7d69_03a6, // mtctr r11
+            0x4200_0014, // bdnz end
+            0x816d_8fd4, // lwz r11, -0x702c(r13): this thread's id
+            0x9163_0000, // stw r11, 0(r3)
+            0x3860_0000, // li r3, 0
+            0x4e80_0020, // blr
+        ],
+    ),
+    (
+        "sys_lwmutex_unlock",
+        &[
+            0x8163_0000, // lwz r11, 0(r3): the owner
+            0x818d_8fd4, // lwz r12, -0x702c(r13): this thread's id
+            0x7d6b_6278, // xor r11, r11, r12
+            0x8183_0004, // lwz r12, 4(r3): the waiters
+            0x7d6b_6378, // or r11, r11, r12
+            0x8183_000c, // lwz r12, 12(r3): the depth
+            0x7d6b_6378, // or r11, r11, r12
+            0x396b_0001, // addi r11, r11, 1
+            0x7d69_03a6, // mtctr r11
+            0x4200_0014, // bdnz end
+            0x3960_ffff, // li r11, -1
+            0x9163_0000, // stw r11, 0(r3)
+            0x3860_0000, // li r3, 0
+            0x4e80_0020, // blr
+        ],
+    ),
+];
+
 #[derive(FromBytes, IntoBytes, Immutable)]
 #[repr(C)]
 pub struct LwMutex {

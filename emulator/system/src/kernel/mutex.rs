@@ -52,6 +52,20 @@ impl Lock for MutexId {
     }
 }
 
+impl System {
+    /// If a system call locks a free mutex, or frees one that nobody waits for: does that, and says so.
+    #[inline]
+    pub(crate) fn pass_idle_mutex(&mut self, call: u64, id: u32) -> bool {
+        let (from, to) = match call {
+            102 => (None, Some(self.current_thread())),
+            104 => (Some(self.current_thread()), None),
+            _ => return false,
+        };
+        let hold = self.objects.get_mut::<Mutex>(id).ok().map(|mutex| &mut mutex.hold);
+        hold.filter(|hold| (hold.owner, hold.depth, hold.waiters) == (from, 0, 0)).map(|hold| hold.owner = to).is_some()
+    }
+}
+
 /// A condition's mutex and queue. It wakes in its mutex's order.
 fn condition(system: &System, id: u32) -> CellResult<(MutexId, Wait)> {
     let mutex = system.objects.get::<Cond>(id)?.0;

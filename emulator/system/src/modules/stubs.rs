@@ -1,4 +1,4 @@
-//! The guest code that imports point at. It is one `sc; blr` for all of them, so it is the same whatever has
+//! The guest code that imports point at. It is one `sc; blr` for nearly all, so it is the same whatever has
 //! been loaded. A caller sets r2 from the import's descriptor, and that holds the import's number.
 
 use cellrig_loader::{PAGE_SIZE, import_id};
@@ -9,6 +9,7 @@ use std::sync::Arc;
 use crate::{
     address_space::PROGRAMS,
     calls::{Call, find_import},
+    kernel::lwmutex::SHORTCUTS,
     prelude::*,
 };
 
@@ -23,7 +24,8 @@ pub struct Stub {
     pub call: Option<&'static Call>,
 }
 
-/// At the base is the stub to which guest functions return, and after that the one that imports call.
+/// At the base is the stub to which guest functions return. After it come the one that imports call, and
+/// those that have a shortcut before them.
 #[derive(Default)]
 pub struct Stubs {
     base: u32,
@@ -37,14 +39,9 @@ impl Stubs {
         self.base
     }
 
-    pub fn contains(&self, address: u32) -> bool {
-        address.wrapping_sub(self.base) < 2 * SIZE
-    }
-
-    /// Whether the `sc` just before `pc` is the one that imports call.
     #[inline]
-    pub fn is_import(&self, pc: u32) -> bool {
-        pc == self.base + SIZE + 4
+    pub fn contains(&self, address: u32) -> bool {
+        address.wrapping_sub(self.base) < PAGE_SIZE
     }
 
     #[inline]
@@ -70,13 +67,20 @@ impl System {
 
     pub(super) fn map_stubs(&mut self) -> CellResult {
         let base = self.map(2 * PAGE_SIZE, PAGE_SIZE, PROGRAMS, None)?;
-        let descriptors: Vec<_> = (0..MAX_IMPORTS).map(|number| [base + SIZE, number].map(Be32::new)).collect();
-        self.memory.put(Ptr::new(base), [STUB.map(Be32::new); 2])?;
+        let mut descriptors: Vec<_> = (0..MAX_IMPORTS).map(|number| [base + SIZE, number].map(Be32::new)).collect();
+        let (mut code, mut functions) = ([STUB, STUB].concat(), vec![base, base + SIZE]);
+        for ((name, shortcut), [entry, _]) in SHORTCUTS.into_iter().zip(&mut descriptors) {
+            self.own_function("sysPrxForUser", name)?;
+            entry.set(base + 4 * code.len() as u32);
+            functions.push(entry.get());
+            code.extend([shortcut, &STUB].concat());
+        }
+        self.memory.write(base, code.iter().copied().map(Be32::new).collect::<Vec<_>>().as_bytes())?;
         self.memory.write(base + PAGE_SIZE, descriptors.as_bytes())?;
         self.modules.stubs.base = base;
         self.host(self.memory.protect(base, 2 * PAGE_SIZE, Access::Read))?;
-        let ranges = std::iter::once(base..base + 2 * SIZE).collect();
-        self.ppu.add_code(Code { ranges, functions: vec![base, base + SIZE], data: Vec::new() });
+        let ranges = std::iter::once(base..base + 4 * code.len() as u32).collect();
+        self.ppu.add_code(Code { ranges, functions, data: Vec::new() });
         Ok(())
     }
 }

@@ -127,7 +127,7 @@ impl System {
         }
     }
 
-    /// Runs the current thread's guest code, and says whether that made a call.
+    /// Runs the current thread's guest code, and says whether that made a call that is still to be served.
     #[inline]
     fn run_guest(&mut self, deadline: u64) -> bool {
         while !self.has_ended() {
@@ -135,8 +135,9 @@ impl System {
             let exit = self.ppu.run(&mut self.clock.now, deadline.min(self.scheduler.slice_end));
             self.counts.instructions += self.clock.now - start;
             match exit {
-                Ok(Exit::SystemCall) => return true,
-                Ok(Exit::SliceEnded) => break,
+                Ok(Exit::SystemCall) if !self.dispatch_at_once() => return true,
+                Ok(Exit::SystemCall) if self.clock.now < deadline.min(self.scheduler.slice_end) => {}
+                Ok(Exit::SystemCall | Exit::SliceEnded) => break,
                 Ok(Exit::DeviceRead { address }) => self.access_spu_register(address, None),
                 Ok(Exit::DeviceWrite { address, value }) => self.access_spu_register(address, Some(value)),
                 Ok(Exit::Breakpoint) => _ = self.report_breakpoint(),

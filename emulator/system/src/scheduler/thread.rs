@@ -10,7 +10,7 @@ use crate::{Error, Outcome, address_space::STACKS, prelude::*};
 
 const FIRST_ID: u32 = 0x0100_0000;
 const MAX_THREADS: usize = 1024;
-/// The libraries' own words, such as the network's `errno`, which come before a thread's variables.
+/// The libraries' own words, from the thread's id to the network's `errno`, which come before a thread's variables.
 const TLS_HEADER: u32 = 0x30;
 /// How far past the start of a thread's variables r13 points.
 const TLS_BIAS: u32 = 0x7000;
@@ -114,6 +114,7 @@ impl System {
                 break id;
             }
         };
+        self.memory.put(Ptr::new(tls), Be64::new(id.into()))?;
         self.scheduler.threads.insert(id, thread);
         self.make_ready(id);
         Ok(id)
