@@ -10,7 +10,10 @@ cases:
   - { name: gs_gcm_cube, title: "${RPCS3_SOURCE}/bin/test/gs_gcm_cube.elf" }
   - { name: gs_gcm_handle_system_cmd, title: "${RPCS3_SOURCE}/bin/test/gs_gcm_handle_system_cmd.elf" }
   - { name: gs_gcm_hello_world, title: "${RPCS3_SOURCE}/bin/test/gs_gcm_hello_world.elf" }
-  - { name: gs_gcm_tetris, title: "${RPCS3_SOURCE}/bin/test/gs_gcm_tetris.elf" }
+  - name: gs_gcm_tetris
+    title: "${RPCS3_SOURCE}/bin/test/gs_gcm_tetris.elf"
+    pad: { 35: right, 37: none, 39: down, 45: none }
+    until: { frames: 50 }
   - { name: pad_test, title: "${RPCS3_SOURCE}/bin/test/pad_test.elf", until: { time: 0.2s } }
   - { name: ppu_thread, title: "${RPCS3_SOURCE}/bin/test/ppu_thread.elf" }
   - { name: dump_stack, title: "${RPCS3_SOURCE}/bin/test/dump_stack.elf" }

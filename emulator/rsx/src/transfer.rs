@@ -13,7 +13,10 @@ use crate::{
 const MAX_LINE: u32 = 0x3f_ffff;
 const MAX_LINES: u32 = 0x7ff;
 const MAX_SIDE: u32 = 4096;
-const OPERATION_COPY: u32 = 3;
+/// The first would apply a colour key, but the driver binds none.
+const COPYING_OPERATIONS: [u32; 2] = [0, 3];
+/// A position in a blit's source has twenty bits of fraction.
+const WHOLE: u32 = 1 << 20;
 
 /// Where a blit goes.
 struct Destination {
@@ -91,7 +94,7 @@ impl Rsx {
     }
 
     pub(crate) fn scale(&mut self) -> Result<(), Error> {
-        if self.registers[SCALE_OPERATION] != OPERATION_COPY {
+        if !COPYING_OPERATIONS.contains(&self.registers[SCALE_OPERATION]) {
             return Err(Fault::Unsupported("a scaled blit that blends or applies a logic operation").into());
         }
         let surface = match self.registers[SCALE_SURFACE] {
@@ -109,7 +112,6 @@ impl Rsx {
             return Ok(());
         }
 
-        // Positions in the source have twenty bits of fraction.
         let (steps, start) = (self.registers.run::<2>(SCALE_STEPS), self.registers[SCALE].halves());
         let format = self.registers[SCALE_IN_FORMAT];
         let (centred, filtered) = (format.field(16, 8) == 1, format.bit(24));
@@ -123,12 +125,18 @@ impl Rsx {
                 >> 20
         };
         let picture = self.picture([reach(0, &columns), reach(1, &rows)])?;
-        let mut line = Vec::new();
+        let (mut line, is_alike) = (Vec::new(), picture.pixel_bytes == surface.bytes as usize && picture.is_rgb());
         for y in rows {
             line.clear();
-            for x in columns.clone() {
+            // Most blits scale nothing, so a row goes across as it is.
+            if is_alike && steps[0] == WHOLE && !filtered {
+                line.extend_from_slice(
+                    picture.row([position(0, columns.start) >> 20, position(1, y) >> 20], columns.end - columns.start),
+                );
+            }
+            for x in columns.clone().skip(line.len() / surface.bytes as usize) {
                 let at = [position(0, x), position(1, y)];
-                let pixel = match (filtered, picture.pixel_bytes == surface.bytes as usize && picture.is_rgb()) {
+                let pixel = match (filtered, is_alike) {
                     (false, true) => picture.raw(at.map(|position| position >> 20)),
                     (false, false) => surface.encode(picture.argb(at.map(|position| position >> 20))),
                     (true, _) => surface.encode(picture.filtered(at)),
@@ -206,6 +214,15 @@ impl Picture {
     /// Whether its pixels are already in the order of a surface's.
     fn is_rgb(&self) -> bool {
         !matches!(self.format, 0xc | 0xd)
+    }
+
+    /// Up to `count` pixels, as far as they are inside.
+    fn row(&self, [x, y]: [i64; 2], count: i64) -> &[u8] {
+        if !(0..self.size[0]).contains(&x) || !(0..self.size[1]).contains(&y) {
+            return &[];
+        }
+        &self.bytes[y as usize * self.pitch + x as usize * self.pixel_bytes..]
+            [..count.min(self.size[0] - x) as usize * self.pixel_bytes]
     }
 
     fn raw(&self, at: [i64; 2]) -> u32 {

@@ -41,3 +41,14 @@ fn a_floor_that_passes_behind_the_eye_ends_at_the_horizon() {
     assert!(pixels[..PIXELS / 2].iter().all(|&pixel| pixel == 0));
     assert!(pixels[PIXELS / 2..].iter().all(|&pixel| pixel == !0));
 }
+
+#[test]
+fn an_unscaled_blit_copies_rows_and_repeats_the_last_column_beyond_the_source() {
+    let mut channel = scene(false);
+    channel.store(0x1000, &[1, 2, 3, 0, 4, 5, 6, 0]);
+    channel.set(LINEAR_FORMAT, &[0xa, 16 << 16, 0, 0]);
+    channel.set(SCALE_FORMAT, &[3, 3, 0, 0x2_0004, 0, 0x2_0004, 1 << 20, 1 << 20]);
+    channel.set(SCALE_IN_SIZE, &[0x2_0003, 0x2_0010, 0x1000, 1 << 4]);
+    channel.run().unwrap();
+    assert_eq!(channel.load(0, 8), [2, 3, 3, 3, 5, 6, 6, 6]);
+}

@@ -39,5 +39,5 @@ pub fn decode(format: Format, block: u128) -> [u32; 16] {
 }
 
 fn mix(first: u8, last: u8, parts: u32, total: u32) -> u8 {
-    ((u32::from(first) * (total - parts) + u32::from(last) * parts) / total) as u8
+    ((u32::from(first) * (total - parts) + u32::from(last) * parts + total / 2) / total) as u8
 }
