@@ -161,7 +161,8 @@ pub fn recall(case: &mut CaseResult, records: &[Record], date: &str) {
     let mut version = None;
     let points = past.chain([(date, &case.figures, &case.build.cache_version, &case.flagged)]);
     let points = points.filter_map(|(date, figures, cache_version, flagged)| {
-        let peak = figures.as_ref()?.compile_peak()?;
+        let figures = figures.as_ref()?;
+        let peak = value(COMPILE_PEAK, figures, true, case.figures.as_ref().unwrap_or(figures))? as u64;
         let changed = version.replace(cache_version).is_some_and(|old| old != cache_version);
         let flagged = flagged.iter().any(|key| key == COMPILE_PEAK.key);
         Some(TrendPoint(date.chars().take(10).collect(), peak, changed, flagged))

@@ -36,8 +36,12 @@ pub fn render(results: &Results) -> Result<String> {
     }
 
     let changes = overview::changes(results).into_iter().map(|change| {
-        let message = change.case.failure().map(|finding| &finding.message);
-        context! { worse => change.worse, what => change.what, message, ..link(change.case) }
+        let message = change.case.failure().map_or("", |finding| &finding.message);
+        let row = context! { worse => change.worse, what => change.what, ..link(change.case) };
+        match message.rsplit_once("; last good: ") {
+            Some((message, last_good)) => context! { message, last_good, ..row },
+            None => context! { message, ..row },
+        }
     });
     let groups = overview::failure_groups(results).into_iter().map(|group| {
         context! { signature => group.finding.signature, cases => Value::from_iter(group.cases.into_iter().map(link)) }

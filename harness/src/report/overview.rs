@@ -60,11 +60,14 @@ pub fn cache_news(results: &Results) -> Vec<String> {
         if let Some(finding) = case.findings.iter().find(|finding| finding.verdict == Verdict::CacheVersionChanged) {
             let compile = case.figures.as_ref().and_then(|figures| figures.phase("compile"));
             let (cases, seconds) = changes.entry(&finding.signature).or_default();
-            (*cases, *seconds) = (*cases + 1, *seconds + compile.map_or(0.0, |compile| compile.cpu_seconds));
+            if let Some(compile) = compile {
+                (*cases, *seconds) = (*cases + 1, *seconds + compile.cpu_seconds);
+            }
         }
     }
-    let sentence = |(change, (cases, seconds))| {
-        format!("{change}; compiling {} again takes {seconds:.1} s of CPU", crate::text::count(cases, "case"))
+    let sentence = |(change, (cases, seconds)): (&str, _)| match cases {
+        0 => change.to_owned(),
+        _ => format!("{change}; compiling {} again takes {seconds:.1} s of CPU", crate::text::count(cases, "case")),
     };
     changes.into_iter().map(sentence).collect()
 }

@@ -9,7 +9,7 @@ use crate::{files, text, units::Size};
 use anyhow::Result;
 use std::{
     collections::HashSet,
-    path::{Path, PathBuf},
+    path::{Component, Path, PathBuf},
 };
 
 const SIZE_LIMIT: Size = Size::mib(16);
@@ -87,7 +87,7 @@ fn resolve_paths(spec: &mut CaseSpec, folder: &Path) -> bool {
         match expand(&written) {
             // A variable's value is as the user typed it, so relative to where the user stands.
             Ok(expanded) if written.starts_with("${") => *path = expanded.into(),
-            Ok(expanded) => *path = files::from_here(&folder.join(expanded)),
+            Ok(expanded) => *path = files::from_here(&without_detours(folder.join(expanded))),
             Err(variable) => unset = Some(format!("the environment variable {variable} is not set")),
         }
         written.starts_with("${")
@@ -98,6 +98,12 @@ fn resolve_paths(spec: &mut CaseSpec, folder: &Path) -> bool {
     }
     spec.skip = spec.skip.take().or(unset);
     outside
+}
+
+/// `golden/a.png` for `cases/rsx/../../golden/a.png`, if that folder exists.
+fn without_detours(path: PathBuf) -> PathBuf {
+    let name = path.file_name().filter(|_| path.components().any(|part| part == Component::ParentDir));
+    name.and_then(|name| Some(files::folder_of(&path).canonicalize().ok()?.join(name))).unwrap_or(path)
 }
 
 /// Replaces each `${NAME}`, or names the variable that is missing.
