@@ -105,7 +105,9 @@ pub(crate) fn link(object: &[u8]) -> Result<Blob, Failure> {
             sites.extend(group.iter().map(|&(_, access)| (access, u64::from_le_bytes(*site))));
         }
     }
-    sites.sort_by_key(|&(offset, _)| offset);
+    // A mark on what became no code shares the offset of the next access, whose site is the higher and must stand.
+    // LLVM lists them in an order that changes from run to run.
+    sites.sort_unstable();
     let steps = sites.iter().scan((0, 0), |last, &(offset, site)| {
         let (last_offset, last_site) = std::mem::replace(last, (offset, site));
         Some((offset - last_offset, site.wrapping_sub(last_site) as i64))
