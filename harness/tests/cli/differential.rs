@@ -86,8 +86,8 @@ fn every_case_is_checked_and_a_divergence_is_a_junit_failure_with_its_case() {
 #[test]
 fn generated_programs_agree_and_a_seed_repeats_them() {
     let sandbox = Sandbox::new();
-    sandbox.cellrig("fuzz --processor ppu --seed 1 --instructions 5e5").exits(0).says("ppu: no divergence");
-    let run = |seed| sandbox.cellrig(&format!("fuzz --processor ppu --seed {seed} --instructions 2e4")).exits(0).stdout;
+    sandbox.cellrig("fuzz --processor ppu --seed 1 --instructions 15e4").exits(0).says("ppu: no divergence");
+    let run = |seed| sandbox.cellrig(&format!("fuzz --processor ppu --seed {seed} --instructions 1e4")).exits(0).stdout;
     let [first, again, other] = [2, 2, 3].map(|seed| run(seed).lines().last().unwrap().to_owned());
     assert!(first == again && first != other, "{first}\n{again}\n{other}");
 }

@@ -24,7 +24,7 @@ const CODE: u32 = 0x1_1d00;
 /// Generated accesses stay within this, and loop counts and return addresses lie above it.
 pub const SCRATCH: Range<u32> = 0x10_0000..0x10_0200;
 const SAVED: Range<u32> = 0x10_0800..0x10_1000;
-const FRAMES: Range<u32> = 0x20_0000..0x22_0000;
+const FRAMES: Range<u32> = 0x20_0000..0x24_0000;
 const DEEPEST_LOOP: u32 = 2;
 
 const NOP: u32 = 0x6000_0000;

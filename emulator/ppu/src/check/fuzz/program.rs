@@ -106,7 +106,7 @@ pub fn programs() -> impl Strategy<Value = Program> {
     );
     let slices = vec(prop_oneof![1..200u64, 200..20_000u64], 1..4);
     let variations = (weighted(0.06), weighted(0.06), weighted(0.1));
-    (vec(item.no_shrink(), 1..120), 1..256u32, slices.no_shrink(), style.no_shrink(), variations).prop_map(
+    (vec(item.no_shrink(), 1..120), 1..512u32, slices.no_shrink(), style.no_shrink(), variations).prop_map(
         |(items, rounds, slices, style, (writable, greedy, devices))| Program {
             items,
             rounds,
