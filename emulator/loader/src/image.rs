@@ -17,7 +17,7 @@ const MAX_PROGRAM_HEADERS: u64 = 256;
 const MAX_SYMBOLS: usize = 2 << 20;
 
 const ET_PRX: u16 = 0xffa4;
-const OS_ABI_LV2: u8 = 0x66;
+pub(crate) const OS_ABI_LV2: u8 = 0x66;
 const EM_SPU: u16 = 23;
 const BE: BigEndian = BigEndian;
 

@@ -2,7 +2,7 @@
 
 const BASE: u32 = 0x10000;
 /// The ELF header and one program header come first, then the entry's descriptor.
-const DESCRIPTOR: u32 = BASE + 64 + 56;
+const DESCRIPTOR: u32 = BASE + header_size(1);
 const CODE: u32 = DESCRIPTOR + 8;
 const SYSTEM_CALL: u32 = 0x4400_0002;
 const PROCESS_EXIT: u16 = 3;
@@ -35,19 +35,41 @@ pub fn printing_then(text: &[u8], rest: &[u32]) -> Vec<u8> {
         load(11, TTY_WRITE),
         SYSTEM_CALL,
     ];
-    let size = u64::from(text_address - BASE) + (text.len() as u64).next_multiple_of(4);
-    let mut elf = b"\x7fELF\x02\x02\x01\x66\0\0\0\0\0\0\0\0".to_vec();
-    let mut put = |fields: &[(u64, usize)]| {
-        fields.iter().for_each(|&(value, width)| elf.extend(&value.to_be_bytes()[8 - width..]));
-    };
-    // An executable for 64-bit PowerPC, with one program header and no sections.
-    put(&[(2, 2), (21, 2), (1, 4), (DESCRIPTOR.into(), 8), (64, 8), (0, 8), (0, 4)]);
-    put(&[(64, 2), (56, 2), (1, 2), (64, 2), (0, 2), (0, 2)]);
-    // One readable and executable segment, which is the whole file.
-    put(&[(1, 4), (5, 4), (0, 8), (BASE.into(), 8), (BASE.into(), 8), (size, 8), (size, 8), (0x10000, 8)]);
-    put(&[(CODE.into(), 4), (0, 4)]);
-    print.iter().chain(rest).for_each(|&word| put(&[(word.into(), 4)]));
+    let size = text_address - BASE + (text.len() as u32).next_multiple_of(4);
+    // One segment, which is the whole file.
+    let mut elf = headers(LV2, DESCRIPTOR, &[Load { offset: 0, address: BASE, size, writable: false }]);
+    elf.extend([CODE, 0].iter().chain(&print).chain(rest).flat_map(|word| word.to_be_bytes()));
     elf.extend(text);
     elf.resize(size as usize, 0);
+    elf
+}
+
+/// The OS ABI of the console.
+pub const LV2: u8 = crate::image::OS_ABI_LV2;
+
+/// A readable and executable segment, and where its bytes lie in the file.
+pub struct Load {
+    pub offset: u32,
+    pub address: u32,
+    pub size: u32,
+    pub writable: bool,
+}
+
+pub const fn header_size(segments: usize) -> u32 {
+    64 + 56 * segments as u32
+}
+
+/// The start of an executable for 64-bit PowerPC that has these segments and no sections.
+pub fn headers(os_abi: u8, descriptor: u32, segments: &[Load]) -> Vec<u8> {
+    let mut elf = [b"\x7fELF\x02\x02\x01".as_slice(), &[os_abi], &[0; 8]].concat();
+    let mut put = |fields: &[(u32, usize)]| {
+        fields.iter().for_each(|&(value, width)| elf.extend(&u64::from(value).to_be_bytes()[8 - width..]));
+    };
+    put(&[(2, 2), (21, 2), (1, 4), (descriptor, 8), (64, 8), (0, 8), (0, 4)]);
+    put(&[(64, 2), (56, 2), (segments.len() as u32, 2), (64, 2), (0, 2), (0, 2)]);
+    for &Load { offset, address, size, writable } in segments {
+        let flags = if writable { 7 } else { 5 };
+        put(&[(1, 4), (flags, 4), (offset, 8), (address, 8), (address, 8), (size, 8), (size, 8), (0x1000, 8)]);
+    }
     elf
 }

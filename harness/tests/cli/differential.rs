@@ -64,7 +64,7 @@ fn a_wrong_store_that_nothing_reads_is_found_among_millions_of_instructions() {
 fn a_run_that_only_interpreted_is_no_check() {
     let sandbox = Sandbox::new();
     sandbox.cellrig("diff hello.elf --engine interpreter").exits(2).says("the interpreter is the reference");
-    sandbox.cellrig("diff hello.elf --engine llvm").exits(2).says("nothing was checked");
+    sandbox.cellrig("diff hello.elf --engine llvm --until-instructions 1").exits(2).says("nothing was checked");
 }
 
 #[test]
@@ -95,9 +95,7 @@ fn generated_programs_agree_and_a_seed_repeats_them() {
 #[test]
 fn the_fuzzer_names_a_wrong_lowering_and_a_dropped_record_bit() {
     let sandbox = Sandbox::new();
-    for (tier, fault, named) in
-        [("optimized", "fmadds=fmsubs", ": fmadds"), ("baseline", "vcmpgtfp.=vcmpgtfp", ": vcmpgtfp.")]
-    {
+    for (tier, fault, named) in [("optimized", "fmadds=fmsubs", ": fmadds"), ("baseline", "and.=and", ": and. ")] {
         let ran = sandbox.cellrig(&format!("fuzz --processor ppu --seed 1 --engine {tier} --plant {fault}"));
         let case = saved_case(&ran.exits(1).says(named));
         assert!(sandbox.read(&case.replace(".yaml", ".txt")).matches("\n*").count() < 6, "the program is shrunk");

@@ -7,11 +7,12 @@ use std::collections::BTreeSet;
 const WORDS_PER_ROW: u32 = 64;
 
 /// What objdump makes of each word, without the prefixes of registers, which the two write in different places.
-fn objdump(words: &[u32]) -> Vec<String> {
+fn objdump(processor: &str, words: &[u32]) -> Vec<String> {
     let sandbox = Sandbox::new();
     sandbox.write("words", words.iter().flat_map(|word| word.to_be_bytes()).collect::<Vec<_>>());
-    let listing =
-        sandbox.shell("powerpc64-linux-gnu-objdump -Dz -b binary -m powerpc:common64 -EB -M cell,raw words").exits(0);
+    let listing = sandbox
+        .shell(&format!("powerpc64-linux-gnu-objdump -Dz -b binary -m powerpc:common64 -EB -M {processor},raw words"))
+        .exits(0);
     let texts: Vec<_> = listing.stdout.lines().filter_map(|line| line.split('\t').nth(2)).map(numbers_only).collect();
     assert_eq!(texts.len(), words.len());
     texts
@@ -20,7 +21,17 @@ fn objdump(words: &[u32]) -> Vec<String> {
 fn numbers_only(text: &str) -> String {
     let (mnemonic, operands) = text.split_once(' ').unwrap_or((text, ""));
     let operands = operands.split([',', '(', ')']).map(str::trim).filter(|operand| !operand.is_empty());
-    let numbers: Vec<_> = operands.map(number).collect();
+    let mut numbers: Vec<_> = operands.map(number).collect();
+    match mnemonic {
+        // Later processors have one more operand, in bits that the Cell ignores.
+        "sc" => numbers.clear(),
+        "mfcr" => numbers.truncate(1),
+        "dcbf" | "fres" | "fres." | "frsqrte" | "frsqrte." => numbers.truncate(2),
+        "lwarx" | "ldarx" => numbers.truncate(3),
+        // A length of 32 is encoded as 0, and may be written either way.
+        "lswi" | "stswi" => numbers[2] %= 32,
+        _ => {}
+    }
     format!("{mnemonic} {numbers:?}")
 }
 
@@ -52,7 +63,7 @@ fn every_row_reads_as_binutils_reads_it() {
     let (mut agreed, mut wrong) = (BTreeSet::new(), std::collections::BTreeMap::new());
     // It refuses the invalid forms that the Cell runs all the same.
     for ((pc, &word), theirs) in
-        (0..).step_by(4).zip(&words).zip(objdump(&words)).filter(|(_, text)| !text.starts_with(".long"))
+        (0..).step_by(4).zip(&words).zip(objdump("cell", &words)).filter(|(_, text)| !text.starts_with(".long"))
     {
         match (numbers_only(&disassemble(word, pc)), decode(word).unwrap()) {
             (ours, op) if ours == theirs => _ = agreed.insert(op),
@@ -61,7 +72,10 @@ fn every_row_reads_as_binutils_reads_it() {
     }
     assert!(wrong.is_empty(), "{wrong:#?}");
     let unchecked: Vec<_> = Op::ROWS.iter().filter(|row| !agreed.contains(&row.op)).map(|row| row.mnemonic).collect();
-    assert_eq!(unchecked, [""; 0]);
+    // It knows this one only as an instruction of other processors.
+    assert_eq!(unchecked, ["mftb"]);
+    let word = Op::Mftb.encode(&[3, 269]);
+    assert_eq!(objdump("ppc", &[word]), [numbers_only(&disassemble(word, 0))]);
 }
 
 #[test]
@@ -70,8 +84,10 @@ fn binutils_knows_no_user_instruction_that_the_table_lacks() {
     let operands =
         |word: u32| [0, 3 << 21 | 4 << 16 | 5 << 11, 3 << 21 | 5 << 11, 3 << 21 | 4 << 16].map(|bits| word | bits);
     let words: Vec<_> = (0..64).flat_map(extended).flat_map(operands).filter(|&word| decode(word).is_none()).collect();
-    let missing: BTreeSet<_> = objdump(&words).iter().map(|text| text.split(' ').next().unwrap().to_owned()).collect();
-    // Privileged, or of other processors that binutils lumps with the Cell.
-    let expected = ".long";
+    let missing: BTreeSet<_> =
+        objdump("cell", &words).iter().map(|text| text.split(' ').next().unwrap().to_owned()).collect();
+    // Privileged or optional instructions, and those of other processors that binutils lumps with the Cell.
+    let expected = ".long attn dcbi eciwx ecowx hrfid mcrxr mfmsr mtmsr mtmsrd mtsrd mtsrdin rfi rfid slbia slbie \
+        slbmfee slbmfev slbmte stq tlbia tlbie tlbiel tlbld tlbli tlbsync";
     assert_eq!(Vec::from_iter(missing).join(" "), expected);
 }

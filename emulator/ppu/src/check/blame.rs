@@ -4,7 +4,7 @@ use super::{
     Difference, Scene, Step, Subject, Trace,
     bench::{Bench, side_by_side},
 };
-use crate::{Error, disassemble};
+use crate::{Engine, Error, disassemble};
 use std::{fmt, ops::Range};
 
 /// Instructions that a report shows on each side of the one that it names, and differences that it lists.
@@ -24,7 +24,8 @@ pub struct Blame {
 impl Blame {
     /// After `steps`, the interpreter went on at `next` and the subject had these `differences`.
     pub fn new(subject: &Subject, steps: Vec<Step>, next: u32, differences: Vec<Difference>) -> Result<Self, Error> {
-        let mut blame = Self { other: subject.to_string(), steps, alone: None, differences };
+        let other = if subject.engine == Engine::Interpreter { "a quick handler".into() } else { subject.to_string() };
+        let mut blame = Self { other, steps, alone: None, differences };
         let count = blame.steps.len();
         if count == 0 || !blame.goes_wrong(subject, 0..count, next)? {
             return Ok(blame);

@@ -2,6 +2,7 @@
 
 use super::{Scene, scene::PROGRAM_SPACE};
 use crate::{Op, Registers};
+use cellrig_loader::tiny_title::{LV2, Load, header_size, headers};
 use cellrig_memory::{Access, PAGE_SIZE};
 
 pub const XER: u32 = 1;
@@ -11,7 +12,6 @@ pub const VRSAVE: u32 = 256;
 /// The BO of a branch that is always taken.
 pub const ALWAYS: u32 = 20;
 
-const LV2: u8 = 0x66;
 const PROCESS_EXIT: u32 = 3;
 /// A loader protects pages of this size.
 const LOADER_PAGE: u32 = 0x1_0000;
@@ -110,30 +110,13 @@ pub fn elf(scene: &Scene, descriptor: u32, system: u8) -> Vec<u8> {
             _ => segments.push((address, page.access, page.bytes.clone())),
         }
     }
-    let mut file = [b"\x7fELF\x02\x02\x01".as_slice(), &[system], &[0; 8]].concat();
-    let mut put = |fields: &[(u64, usize)]| {
-        fields.iter().for_each(|&(value, width)| file.extend(&value.to_be_bytes()[8 - width..]));
-    };
-    put(&[(2, 2), (21, 2), (1, 4), (descriptor.into(), 8), (64, 8), (0, 8), (0, 4)]);
-    put(&[(64, 2), (56, 2), (segments.len() as u64, 2), (64, 2), (0, 2), (0, 2)]);
-    let headers = (64 + 56 * segments.len()).next_multiple_of(PAGE_SIZE as usize);
-    let mut offset = headers as u64;
-    for (address, access, bytes) in &segments {
-        let (address, size, flags) =
-            (u64::from(*address), bytes.len() as u64, if *access == Access::Read { 5 } else { 7 });
-        put(&[
-            (1, 4),
-            (flags, 4),
-            (offset, 8),
-            (address, 8),
-            (address, 8),
-            (size, 8),
-            (size, 8),
-            (PAGE_SIZE.into(), 8),
-        ]);
-        offset += size;
-    }
-    file.resize(headers, 0);
+    let start = header_size(segments.len()).next_multiple_of(PAGE_SIZE);
+    let loads = segments.iter().scan(start, |next, (address, access, bytes)| {
+        let (size, writable) = (bytes.len() as u32, *access == Access::ReadWrite);
+        Some(Load { offset: std::mem::replace(next, *next + size), address: *address, size, writable })
+    });
+    let mut file = headers(system, descriptor, &loads.collect::<Vec<_>>());
+    file.resize(start as usize, 0);
     segments.iter().for_each(|(_, _, bytes)| file.extend(bytes));
     file
 }

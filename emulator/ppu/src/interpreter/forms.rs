@@ -23,6 +23,7 @@ impl<R: Meaning, const MASK: u32, const BITS: u32, const BASED: bool> Meaning fo
     }
 }
 
+const PRIMARY: u32 = Operand::Unsigned(0, 6).mask();
 const RC: u32 = Operand::Rc.mask();
 const OE_RC: u32 = Operand::Oe.mask() | RC;
 const RA: u32 = Operand::Base.mask();
@@ -52,7 +53,7 @@ macro_rules! choose {
     };
 }
 
-/// The forms that are joined with each other. There is a handler for each two of them.
+/// The forms that can start a pair and end one. Each two have a handler, so the list costs build time by its square.
 macro_rules! choose_frequent {
     ($word:ident, |$form:ident| $result:expr) => {
         choose! { $word, |$form| $result;
@@ -77,11 +78,23 @@ macro_rules! choose_frequent {
     };
 }
 
+/// Nothing runs straight on from these, so they can only end a pair.
+macro_rules! choose_jump {
+    ($word:ident, |$form:ident| $result:expr) => {
+        choose! { $word, |$form| $result;
+            B RELATIVE, 0, false;
+            B RELATIVE, LINK, false;
+            Bclr ALWAYS | LINK, ALWAYS, false;
+        }
+    };
+}
+
 /// A handler for a word, and perhaps for the one after it too.
 #[allow(clippy::bad_bit_mask, clippy::erasing_op, reason = "a form may know no bits")]
 pub fn handler(word: u32, following: Option<u32>) -> Option<Handler> {
     fn joined<First: Meaning>(word: u32) -> Option<Handler> {
         choose_frequent!(word, |Second| Some(pair::<First, Second>));
+        choose_jump!(word, |Second| Some(pair::<First, Second>));
         None
     }
 
@@ -91,22 +104,29 @@ pub fn handler(word: u32, following: Option<u32>) -> Option<Handler> {
         (has!("avx2") && has!("bmi1") && has!("bmi2") && has!("fma") && has!("lzcnt")).then_some(())?;
     }
     choose_frequent!(word, |First| following.and_then(joined::<First>).or(Some(single::<First>)));
-    choose! { word, |Only| Some(single::<Only>);
-        B RELATIVE, 0, false;
-        B RELATIVE, LINK, false;
-        Bc ALWAYS | RELATIVE, NO_TEST, false;
-        Bclr ALWAYS | LINK, ALWAYS, false;
-        Bcctr ALWAYS, ALWAYS, false;
-        Mfspr SPR, LR, false;
-        Mtspr SPR, LR, false;
-        Mtspr SPR, CTR, false;
-        Cmpli LONG, 0, false;
+    choose! { word, |First| following.and_then(joined::<First>).or(Some(single::<First>));
+        Ori !PRIMARY, 0, false;
+        Addis 0, 0, true;
         Subf OE_RC, 0, false;
-        Mullw OE_RC, 0, false;
         And RC, 0, false;
+        Andi 0, 0, false;
         Xor RC, 0, false;
         Rldicr RC, 0, false;
         Rldic RC, 0, false;
+        Cmpli LONG, 0, false;
+        Mtspr SPR, LR, false;
+        Lbzx 0, 0, true;
+        Lhz 0, 0, true;
+        Lhzx 0, 0, true;
+        Stb 0, 0, true;
+    }
+    choose_jump!(word, |Only| Some(single::<Only>));
+    choose! { word, |Only| Some(single::<Only>);
+        Bc ALWAYS | RELATIVE, NO_TEST, false;
+        Bcctr ALWAYS, ALWAYS, false;
+        Mfspr SPR, LR, false;
+        Mtspr SPR, CTR, false;
+        Mullw OE_RC, 0, false;
         Lfs 0, 0, true;
         Stfs 0, 0, true;
         Fadds RC, 0, false;

@@ -5,7 +5,7 @@
 mod forms;
 mod slots;
 
-pub use slots::{Slots, assist};
+pub use slots::{Assists, Slots, assist};
 
 use crate::{
     DEVICES, FaultKind, Reg, Registers,

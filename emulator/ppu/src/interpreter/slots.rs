@@ -58,12 +58,35 @@ impl Slots {
     }
 }
 
+/// The handlers of the words that compiled code has lately asked to have performed.
+pub struct Assists([Cell<(u32, Handler)>; 1 << Assists::BITS]);
+
+impl Default for Assists {
+    fn default() -> Self {
+        Self([const { Cell::new((0, handler::<Illegal, false> as Handler)) }; 1 << Assists::BITS])
+    }
+}
+
+impl Assists {
+    const BITS: u32 = 10;
+
+    #[inline(always)]
+    fn handler(&self, word: u32) -> Handler {
+        let entry = &self.0[(word.wrapping_mul(0x9e37_79b9) >> (32 - Self::BITS)) as usize];
+        if entry.get().0 != word {
+            entry.set((word, forms::handler(word, None).unwrap_or_else(|| handler_for(word, false))));
+        }
+        entry.get().1
+    }
+}
+
 /// Performs one instruction that does not branch, for compiled code. `uncharged` instructions before
 /// it are not yet in the budget, and it is not charged either.
 pub extern "C" fn assist(mut cpu: Cpu, word: u32, pc: u32, uncharged: u32) {
     cpu.restore_host_mode();
     cpu.run_start = pc.wrapping_sub(4 * uncharged);
-    let slots = [Slot::new(handler_for(word, false), word, pc), Slot::new(|_, _, _| Stop::Continue, 0, 0)];
+    let handler = cpu.shared().assists.handler(word);
+    let slots = [Slot::new(handler, word, pc), Slot::new(|_, _, _| Stop::Continue, 0, 0)];
     // SAFETY: the second slot goes no further.
     unsafe { enter(cpu, slots.as_ptr(), i64::MAX) };
 }

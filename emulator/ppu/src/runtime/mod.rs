@@ -10,7 +10,7 @@ pub use chunks::{CHUNK_WORDS, Chunks, Way, chunk_start, word_index};
 pub use dispatch::{FROM_DISPATCHER, Outcome, helper};
 pub use thread::{Thread, access_device, fault, on_host_fault};
 
-use crate::{Engine, FaultKind, Options, Registers, check::Planted, context::Cpu};
+use crate::{Engine, FaultKind, Options, Registers, check::Planted, context::Cpu, interpreter::Assists};
 use cellrig_jit::escape::{HostFault, Landing};
 use cellrig_memory::Memory;
 use corosensei::Yielder;
@@ -54,6 +54,7 @@ pub struct Shared {
     /// The interpreter's own fault.
     pub planted: Option<Planted>,
     pub chunks: Chunks,
+    pub assists: Assists,
     pub devices: Cell<bool>,
     /// Changes when code is dropped. A thread that sees it change abandons its host frames.
     pub epoch: Cell<u64>,
@@ -78,6 +79,7 @@ impl Shared {
             only_interprets,
             planted: options.planted.filter(|_| only_interprets),
             chunks: Chunks::default(),
+            assists: Assists::default(),
             devices: Cell::default(),
             epoch: Cell::default(),
             deadline: Cell::default(),

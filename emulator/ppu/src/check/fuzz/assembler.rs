@@ -38,12 +38,12 @@ pub struct Assembled {
 impl Assembled {
     pub fn new(program: &Program) -> Self {
         let (style, mut scene) = (program.style, Scene { limit: 4_000_000, ..Scene::default() });
-        let mut operands = Operands { dice: Dice(style.seed), edges: style.edges };
+        let mut operands = Operands { dice: Dice::new(style.seed), edges: style.edges };
         let mut registers: Vec<_> = (0..32).filter(|register| !matches!(register, 1 | 2)).collect();
         while registers.len() > style.registers as usize {
             registers.remove(operands.dice.below(registers.len() as u32) as usize);
         }
-        let (words, calls, dice) = (Vec::new(), Vec::new(), Dice(0));
+        let (words, calls, dice) = (Vec::new(), Vec::new(), Dice::new(0));
         let mut assembler =
             Assembler { style, rows: rows(style.theme), registers, dice, words, calls, slots: 0, loops: 0 };
         assembler.repeat(program.rounds, |this| this.items(&program.items));
@@ -147,7 +147,7 @@ impl<'a> Assembler<'a> {
         while let [item, rest @ ..] = items {
             let encloses = !matches!(item.kind, Kind::Instruction | Kind::Hazard);
             let (body, rest) = rest.split_at(if encloses { item.span.min(rest.len()) } else { 0 });
-            (self.dice, items) = (Dice(item.seed), rest);
+            (self.dice, items) = (Dice::new(item.seed), rest);
             match item.kind {
                 Kind::Instruction => self.instruction(),
                 Kind::Hazard => self.hazard(),
@@ -257,7 +257,7 @@ impl<'a> Assembler<'a> {
     fn functions(&mut self) -> Vec<u32> {
         let mut starts = vec![CODE];
         while let Some(Call { site, body, seed, loops }) = self.calls.pop() {
-            (self.dice, self.loops) = (Dice(!seed), loops);
+            (self.dice, self.loops) = (Dice::new(!seed), loops);
             starts.extend(self.dice.percent(80).then_some(self.pc()));
             self.land(site);
             let (start, slot, register, [bo, bi]) = (self.words.len(), self.slot(), self.register(), self.condition());

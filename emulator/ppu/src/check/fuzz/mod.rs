@@ -9,7 +9,7 @@ use super::{
     Blame, Difference, Scene, Step, Subject, Trace,
     bench::{Bench, side_by_side},
 };
-use crate::{Error, Op, decode};
+use crate::{Engine, Error, Op, decode};
 use assembler::Assembled;
 pub(super) use assembler::SCRATCH;
 use program::{Program, programs};
@@ -17,10 +17,12 @@ use proptest::{
     strategy::{Strategy, ValueTree},
     test_runner::{Config, RngSeed, TestRunner},
 };
+use rustc_hash::FxHashMap;
 use std::{cell::RefCell, rc::Rc};
 
 /// The most candidates that shrinking tries.
 const SHRINK_STEPS: u32 = 600;
+const SAMPLED_ROUNDS: u32 = 2;
 
 /// What ran without a divergence. The scaffolding around generated instructions is not counted.
 #[derive(Clone, Debug)]
@@ -70,6 +72,11 @@ impl Fuzzer {
     /// Checks one more program on every subject.
     pub fn step(&mut self) -> Result<Option<Failure>, Error> {
         let mut tree = self.next_tree();
+        // The reference is watched, so it runs only general handlers. The quick ones are a subject too.
+        let quick = Subject::new(Engine::Interpreter);
+        if let Err(differences) = check(&tree.current(), &quick)? {
+            return shrink(&mut tree, &quick, differences).map(Some);
+        }
         for (subject, totals) in self.subjects.iter().zip(&mut self.coverage.compiled) {
             match check(&tree.current(), subject)? {
                 Ok(rows) => totals.iter_mut().zip(rows).for_each(|(total, count)| *total += count),
@@ -82,13 +89,16 @@ impl Fuzzer {
 
     /// The generated instructions of a few rounds of one more program, as the interpreter runs them.
     pub(super) fn samples(&mut self) -> Result<Vec<Step>, Error> {
-        let assembled = Assembled::new(&Program { rounds: 3, ..self.next_tree().current() });
+        let assembled = Assembled::new(&Program { rounds: SAMPLED_ROUNDS, ..self.next_tree().current() });
         let mut bench = Bench::reference(&assembled.scene)?;
         let trace = Trace::start(&mut bench.ppu);
         while !bench.is_over() {
             bench.advance(assembled.scene.limit)?;
         }
-        Ok(trace.take().into_iter().filter(|step| assembled.is_generated(step.pc())).collect())
+        // Inner loops would crowd the rest out.
+        let mut visits = FxHashMap::default();
+        let mut is_fresh = |pc| *visits.entry(pc).and_modify(|count| *count += 1).or_insert(0) < SAMPLED_ROUNDS;
+        Ok(trace.take().into_iter().filter(|step| assembled.is_generated(step.pc()) && is_fresh(step.pc())).collect())
     }
 
     fn next_tree(&mut self) -> impl ValueTree<Value = Program> + use<> {
@@ -101,16 +111,20 @@ fn check(program: &Program, subject: &Subject) -> Result<Result<Vec<u64>, Vec<Di
     let assembled = Rc::new(Assembled::new(program));
     let mut reference = Bench::reference(&assembled.scene)?;
     let mut tested = Bench::new(&assembled.scene, &program.varied(subject))?;
-    let [all, interpreted] = [&mut reference, &mut tested].map(|bench| {
-        let (rows, assembled) = (Rc::new(RefCell::new(vec![0u64; Op::ROWS.len()])), Rc::clone(&assembled));
-        let counted = Rc::clone(&rows);
-        bench.ppu.watch(Box::new(move |registers, _, word| {
-            if let Some(op) = decode(word).filter(|_| assembled.is_generated(registers.pc)) {
-                counted.borrow_mut()[op as usize] += 1;
+    let [all, interpreted] =
+        [(&mut reference, true), (&mut tested, subject.engine != Engine::Interpreter)].map(|(bench, is_watched)| {
+            let (rows, assembled) = (Rc::new(RefCell::new(vec![0u64; Op::ROWS.len()])), Rc::clone(&assembled));
+            if !is_watched {
+                return rows;
             }
-        }));
-        rows
-    });
+            let counted = Rc::clone(&rows);
+            bench.ppu.watch(Box::new(move |registers, _, word| {
+                if let Some(op) = decode(word).filter(|_| assembled.is_generated(registers.pc)) {
+                    counted.borrow_mut()[op as usize] += 1;
+                }
+            }));
+            rows
+        });
     let differences = side_by_side([&mut reference, &mut tested], &program.slices, || ())?;
     let compiled = all.take().into_iter().zip(interpreted.take()).map(|(all, some)| all.saturating_sub(some));
     Ok(if differences.is_empty() { Ok(compiled.collect()) } else { Err(differences) })
@@ -126,7 +140,9 @@ fn shrink(
         if !(if failed { tree.simplify() } else { tree.complicate() }) {
             break;
         }
-        failed = check(&tree.current(), subject)?.map_err(|found| smallest = (tree.current(), found)).is_err();
+        let program = tree.current();
+        failed =
+            program == smallest.0 || check(&program, subject)?.map_err(|found| smallest = (program, found)).is_err();
     }
     let (program, differences) = smallest;
     let assembled = Assembled::new(&program);

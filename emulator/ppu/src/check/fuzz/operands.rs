@@ -1,6 +1,10 @@
 //! The values that programs load. They lie in memory, so LLVM cannot fold them.
 
 use crate::{Registers, fpu::status};
+use proptest::{
+    prelude::*,
+    test_runner::{RngAlgorithm, TestRng},
+};
 use std::ops::Range;
 
 /// A frame holds one round's operands, by kind, and then room for its results.
@@ -12,15 +16,16 @@ pub const VECTORS: Range<u32> = 768..1024;
 pub const STATUSES: Range<u32> = 1024..1088;
 pub const RESULTS: Range<u32> = 1088..FRAME;
 
-/// Expands a seed that proptest chose, by SplitMix64.
-pub struct Dice(pub u64);
+/// Expands a seed that proptest chose.
+pub struct Dice(TestRng);
 
 impl Dice {
+    pub fn new(seed: u64) -> Self {
+        Self(TestRng::from_seed(RngAlgorithm::XorShift, &blake3::hash(&seed.to_le_bytes()).as_bytes()[..16]))
+    }
+
     pub fn bits(&mut self) -> u64 {
-        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-        mixed ^ mixed >> 31
+        self.0.next_u64()
     }
 
     pub fn below(&mut self, limit: u32) -> u32 {

@@ -3,7 +3,9 @@
 use crate::check::Subject;
 use proptest::{bool::weighted, collection::vec, prelude::*, sample::select};
 
-#[derive(Clone, Debug)]
+const LONGEST: usize = 120;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Program {
     pub items: Vec<Item>,
     /// How often the items run, each time on other operands.
@@ -17,7 +19,7 @@ pub struct Program {
     pub devices: bool,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Style {
     pub theme: Theme,
     /// How many registers of each file it uses. Few make operands alias and results chain.
@@ -46,7 +48,7 @@ pub enum Theme {
     AllFloats,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Item {
     pub kind: Kind,
     /// How many of the next items it encloses, if it is of a kind that does.
@@ -106,7 +108,12 @@ pub fn programs() -> impl Strategy<Value = Program> {
     );
     let slices = vec(prop_oneof![1..200u64, 200..20_000u64], 1..4);
     let variations = (weighted(0.06), weighted(0.06), weighted(0.1));
-    (vec(item.no_shrink(), 1..120), 1..512u32, slices.no_shrink(), style.no_shrink(), variations).prop_map(
+    // Shrinking first halves its way to the last item that matters and to the first, and only then drops single ones.
+    let (end, length, kept) = (1..=LONGEST, 1..16 * LONGEST, vec(weighted(0.98), LONGEST));
+    let items = (vec(item, LONGEST).no_shrink(), end, length, kept).prop_map(|(items, end, length, kept)| {
+        (end.saturating_sub(length)..end).filter(|&index| kept[index]).map(|index| items[index]).collect()
+    });
+    (items, 1..512u32, slices.no_shrink(), style.no_shrink(), variations).prop_map(
         |(items, rounds, slices, style, (writable, greedy, devices))| Program {
             items,
             rounds,

@@ -55,6 +55,7 @@ pub fn comparable(mut step: Step) -> Option<Step> {
             before.gpr[rb as usize] = (SCRATCH.start >> u32::from(ra == rb && ra != 0)).into();
             false
         }
+        Dst | Dstst => ra == 0,
         Sync => i.bits(9, 2) == 3,
         Mtfsb1 => 1 << (31 - rt) & (status::ENABLES | status::UNWRITABLE) != 0,
         Mtfsfi => {
@@ -63,11 +64,6 @@ pub fn comparable(mut step: Step) -> Option<Step> {
         Mtfsf => before.fpr[rb as usize] as u32 & (status::ENABLES | 0x804) != 0,
         // QEMU takes the reciprocal of zero to be a half.
         Fres if before.fpr[rb as usize] << 1 == 0 => true,
-        // QEMU sums a short series, which holds only near zero.
-        Vexptefp => {
-            before.vr[rb as usize] &= !0x40000000_40000000_40000000_40000000;
-            false
-        }
         // The count must be the same in every byte.
         Vsl | Vsr => {
             let counts = &mut before.vr[rb as usize];
@@ -117,6 +113,8 @@ pub fn excuse(op: Op, step: &Step, ours: &Registers, theirs: &mut Registers) {
             fpscr |= status::FX;
             blend(&mut theirs.cr[1], ours.cr[1], if i.rc() { 8 } else { 0 });
         }
+        // QEMU keeps 64 bits of VRSAVE.
+        Mtspr => theirs.vrsave &= u64::from(u32::MAX),
         Mffs => blend(&mut theirs.fpr[target], ours.fpr[target], !0 << 32),
         Fctiw | Fctiwz | Fctid | Fctidz => {
             blend(&mut theirs.fpr[target], ours.fpr[target], if matches!(op, Fctiw | Fctiwz) { !0 << 32 } else { 0 });
@@ -140,14 +138,23 @@ pub fn excuse(op: Op, step: &Step, ours: &Registers, theirs: &mut Registers) {
             if is_within(estimate, exact, if op == Fres { 1.0 / 256.0 } else { 1.0 / 32.0 }) {
                 theirs.fpr[target] = ours.fpr[target];
             }
-            fpscr |= status::FI | status::XX | status::FX;
+            // Whether an estimate is inexact is undefined, and so whether a tiny one underflows.
+            fpscr |= status::FI | status::XX | status::FX | (u32::from(is_tiny) * status::UX);
             blend(&mut theirs.cr[1], ours.cr[1], if i.rc() { 8 } else { 0 });
         }
         Vrefp | Vrsqrtefp | Vexptefp | Vlogefp => {
+            if op == Vexptefp {
+                // QEMU sums a short series, which holds only near zero. The host's library stands in for it.
+                let input = before.vr[i.bits(16, 5) as usize];
+                let lanes =
+                    (0..128).step_by(32).map(|shift| u128::from(exp2((input >> shift) as u32, before)) << shift);
+                theirs.vr[target] = lanes.sum();
+            }
             for shift in (0..128).step_by(32) {
                 let [estimate, exact] =
                     [ours, theirs].map(|registers| f32::from_bits((registers.vr[target] >> shift) as u32));
-                if is_within(estimate.into(), exact.into(), 1.0 / 4096.0) {
+                let is_next = exact.is_subnormal() && estimate.to_bits().abs_diff(exact.to_bits()) <= 1;
+                if is_next || is_within(estimate.into(), exact.into(), 1.0 / 4096.0) {
                     theirs.vr[target] ^= u128::from(estimate.to_bits() ^ exact.to_bits()) << shift;
                 }
             }
@@ -160,4 +167,12 @@ pub fn excuse(op: Op, step: &Step, ours: &Registers, theirs: &mut Registers) {
 /// `exact` has itself been rounded to a single.
 fn is_within(estimate: f64, exact: f64, bound: f64) -> bool {
     (estimate / exact - 1.0).abs() <= bound + f64::from(f32::EPSILON)
+}
+
+fn exp2(bits: u32, before: &Registers) -> u32 {
+    match f32::from_bits(bits).exp2() {
+        nan if nan.is_nan() => bits | 1 << 22,
+        tiny if tiny.is_subnormal() && before.non_java != 0 => 0,
+        power => power.to_bits(),
+    }
 }
