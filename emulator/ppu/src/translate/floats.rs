@@ -31,6 +31,13 @@ pub struct Doubts<'c> {
     from_least_normal: Option<V<'c, u32, 4>>,
 }
 
+/// A factor that is small if the form in which it was held has an exponent below `least`.
+struct Suspect<'c> {
+    factor: Number<'c>,
+    held: Number<'c>,
+    least: u64,
+}
+
 impl<'c> Translator<'c> {
     pub fn need_mode(&mut self, wanted: HostMode) {
         if self.state.mode != wanted {
@@ -103,17 +110,20 @@ impl<'c> Translator<'c> {
     /// Returns the result and the operands.
     fn arithmetic(&mut self, Operation { kind, single }: Operation, registers: [Reg; 3]) -> (Number<'c>, [Raw<'c>; 3]) {
         self.checkpoint();
-        let mut operands = [None; 3];
+        let (mut operands, mut small_factors) = ([None; 3], Vec::new());
         for index in kind.operands() {
             let floor = match kind {
                 Kind::Div | Kind::Sqrt | Kind::Round => Floor::Normal,
-                _ if kind.multiplies() && index != 1 => Floor::Factor,
+                _ if kind.multiplies() && index != 1 => Floor::None,
                 _ => Floor::Addend,
             };
             // The result inherits a doubt about any operand but a divisor.
             let held = self.number(registers[index]).raw;
             self.doubts.scalars.retain(|doubt| doubt.raw != held || (kind, index) == (Kind::Div, 1));
-            operands[index] = Some(self.operand(registers[index], single && kind != Kind::Round, floor));
+            operands[index] = Some(match floor {
+                Floor::None => self.factor(registers[index], single, &mut small_factors),
+                _ => self.operand(registers[index], single && kind != Kind::Round, floor),
+            });
         }
         let any = operands.into_iter().flatten().next().expect("every operation has an operand");
         let stays_coarse = matches!(kind, Kind::Add | Kind::Sub)
@@ -134,8 +144,40 @@ impl<'c> Translator<'c> {
             self.give_up_if(is_zero & !dividend_is_zero);
             result = self.with_floor(Number { floor: Floor::None, ..result }, Floor::Addend);
         }
+        self.check_product(result, [operands[0], operands[2]], &small_factors);
         self.doubts.scalars.push(result);
         (result, operands)
+    }
+
+    /// A factor. If it may be too small for [`Floor::Factor`], it is listed.
+    fn factor(&mut self, register: Reg, single: bool, small: &mut Vec<Suspect<'c>>) -> Number<'c> {
+        let held = self.number(register);
+        let number = self.operand(register, single, Floor::None);
+        if number.floor < Floor::Factor && small.iter().all(|listed| listed.factor.raw != number.raw) {
+            // A double's bits are at hand already, while the single's would have to be fetched.
+            let least =
+                if held.single == single { Floor::Factor.exponent(single) } else { Floor::Factor.exponent_to_narrow() };
+            small.push(Suspect { factor: number, held, least });
+            self.state.hold(register, Held::Number(Number { floor: number.floor.max(Floor::Normal), ..number }));
+        }
+        number
+    }
+
+    /// With a small factor, a product is still right if it is far from underflow or the other factor is zero.
+    fn check_product(&mut self, result: Number<'c>, factors: [Raw<'c>; 2], small: &[Suspect<'c>]) {
+        if small.is_empty() {
+            return;
+        }
+        let (ir, aside) = (self.ir, self.ir.block());
+        small.iter().for_each(|suspect| ir.rarely(self.is_below(suspect.held, suspect.least), aside));
+        let after = ir.current_block();
+        ir.enter(aside);
+        let [a, c, product] = [factors[0], factors[1], result.raw].map(|number| self.is_zero(number, result.single));
+        let tiny = self.is_below(result, Floor::Addend.exponent(result.single)) | (product & !a & !c);
+        let unsure = small.iter().map(|suspect| suspect.factor).filter(|factor| factor.floor == Floor::None);
+        let wrong = unsure.fold(tiny, |wrong, factor| wrong | self.is_below(factor, 1));
+        ir.branch(wrong, self.checkpoint(), after);
+        ir.enter(after);
     }
 
     fn zero(&self, single: bool) -> Raw<'c> {

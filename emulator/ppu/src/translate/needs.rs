@@ -48,6 +48,11 @@ impl Needs {
         }
     }
 
+    /// What is best stored now. A float that is yet to be used is cheaper to store once that has checked it.
+    pub fn to_store(self) -> RegSet {
+        (self.surely_stored & self.observable) - (self.surely_read & (self.operands | self.compared))
+    }
+
     fn or(self, other: Self) -> Self {
         Self {
             observable: self.observable | other.observable,

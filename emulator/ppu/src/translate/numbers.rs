@@ -29,7 +29,7 @@ const REBIAS: u64 = 1023 - 127;
 
 impl Floor {
     /// The least biased exponent that proves it.
-    fn exponent(self, single: bool) -> u64 {
+    pub fn exponent(self, single: bool) -> u64 {
         (if single { [0, 1, 24, 87] } else { [0, 1, 53, 564] })[self as usize]
     }
 
@@ -72,7 +72,7 @@ impl<'c> Translator<'c> {
         Number { floor, ..number }
     }
 
-    /// A register's value in one precision and with a floor. The caller must give up if it is a NaN.
+    /// A register's value in one precision and with at least a floor. The caller must give up if it is a NaN.
     pub fn operand(&mut self, register: Reg, single: bool, floor: Floor) -> Number<'c> {
         let number = self.number(register);
         let widens = number.single && !single;

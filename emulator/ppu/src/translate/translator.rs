@@ -62,7 +62,7 @@ impl<'c> Translator<'c> {
         let (block, needs, mut flow) = (&analysis.graph.blocks[index], analysis.within(index), Flow::Next);
         for (place, (&word, effects)) in block.words.iter().zip(&analysis.graph.effects[index]).enumerate() {
             if self.checkpoint.is_none() {
-                self.flush(needs[place].surely_stored & needs[place].observable);
+                self.flush(needs[place].to_store());
             }
             self.stand_at(block.start + 4 * place as u32, needs[place].observable);
             self.current.word = word;
@@ -70,7 +70,7 @@ impl<'c> Translator<'c> {
         }
         self.commit();
         let after = needs[block.words.len()];
-        self.flush(after.surely_stored & after.observable);
+        self.flush(after.to_store());
         (flow, after)
     }
 
