@@ -77,6 +77,8 @@ impl Operands {
         let (exponent, fraction) = if dice.percent(self.edges) {
             // The ends of both formats, their squares and roots, and the limits of integers.
             let near = dice.pick(&[0, 23, 31, 52, 63, 127, -126, -149, -63, bias, 1 - bias, bias / 2, -bias / 2]);
+            // Or where the optimized tier stops trusting the host: the least factors and addends.
+            let near = if dice.percent(20) { dice.pick(&[-40, -51, -103, -459, -969]) } else { near };
             let (near, anywhere) = (near + i64::from(dice.below(3)) - 1, i64::from(dice.below(2 * bias as u32)) - bias);
             let exponent = dice.pick(&[-bias, -bias, bias + 1, near, near, near, near, anywhere]);
             (
