@@ -3,7 +3,7 @@
 use super::{
     Record,
     metric::{COMPILE_PEAK, METRICS, Metric},
-    trend::{LEAST_RUNS, Trend},
+    trend::{LEAST_RUNS, Trend, median},
 };
 use crate::{
     results::{CaseResult, Figures, Previous, TrendPoint},
@@ -52,15 +52,14 @@ pub fn check_costs(
         METRICS.iter().filter_map(regression).collect::<Vec<(&Metric, Finding)>>()
     };
     let suspects: Vec<&str> = regressions(&measured).iter().map(|(metric, _)| metric.key).collect();
-    let confirmed = |measured: &[Figures]| {
-        regressions(measured).into_iter().filter(|(metric, _)| suspects.contains(&metric.key)).collect::<Vec<_>>()
-    };
-    for _ in 0..MORE_MEASUREMENTS {
-        if !confirmed(&measured).is_empty() {
-            measured.extend(measure()?);
-        }
+    if suspects.is_empty() {
+        return Ok(());
     }
-    let confirmed = confirmed(&measured);
+    for _ in 0..MORE_MEASUREMENTS {
+        measured.extend(measure()?);
+    }
+    let mut confirmed = regressions(&measured);
+    confirmed.retain(|(metric, _)| suspects.contains(&metric.key));
     if confirmed.is_empty() {
         // An outlier that was not repeated must not enter the baseline either.
         case.figures = measured.pop();
@@ -84,13 +83,13 @@ fn regression(
     let values =
         measured.iter().map(|figures| value(metric, figures, passed_cold, &measured[0])).collect::<Option<Vec<_>>>()?;
     let (trend, sources) = trend(metric, records, &measured[0]);
-    let least = values.iter().copied().min_by(f64::total_cmp)?;
-    let (kind, account, last_good) = match (watch.budget)(budget).filter(|&limit| least > limit) {
+    let typical = median(&values);
+    let (kind, account, last_good) = match (watch.budget)(budget).filter(|&limit| typical > limit) {
         Some(limit) => {
             let last_good = trend.values.iter().rposition(|&value| value <= limit);
             let was = last_good.map(|index| format!(", up from {}", metric.show(trend.values[index])));
-            let (least, limit) = (metric.show(least), metric.show(limit));
-            ("over budget", format!("is {least}{}, over the budget of {limit}", was.unwrap_or_default()), last_good)
+            let (typical, limit) = (metric.show(typical), metric.show(limit));
+            ("over budget", format!("is {typical}{}, over the budget of {limit}", was.unwrap_or_default()), last_good)
         }
         None => {
             let found = trend.judge(metric, &values)?;

@@ -39,12 +39,12 @@ impl Trend {
         self.accepted.is_some() || self.values.len() >= LEAST_RUNS
     }
 
-    /// Whether even the best of `measured`, all taken from one build, is worse than the series allows.
+    /// Whether the median of `measured`, all taken from one build, is worse than the series allows.
     pub fn judge(&self, metric: &Metric, measured: &[f64]) -> Option<Regression> {
         let watch = metric.watch.as_ref().filter(|_| self.is_long_enough())?;
         let sign = if metric.unit == Unit::Cores { -1.0 } else { 1.0 };
         let worsening = |old: f64, new: f64| sign * (new / old).ln();
-        let new = measured.iter().copied().min_by(|a, b| (sign * a).total_cmp(&(sign * b)))?;
+        let new = median(measured);
         let noise = self.noise(measured);
         let exceeds = |old: f64, share: f64| {
             worsening(old, new) > share.ln_1p().max(noise) && (new - old).abs() >= watch.least_amount

@@ -94,3 +94,10 @@ fn the_reports_start_with_what_changed_and_since_when() {
         assert_contains(&user.read(report), "pass to wrong output");
     }
 }
+
+#[test]
+fn the_example_history_can_be_read() {
+    let example = crate::checkout::root().join("reports/example/history");
+    let compare = format!("history hello --history {example:?} --compare d16e4548764f 9d6294ae6ffb");
+    Sandbox::new().cellrig(&compare).exits(0).says("pass to memory regression");
+}

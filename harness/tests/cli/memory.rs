@@ -137,6 +137,12 @@ fn one_bad_measurement_is_not_reported() {
 }
 
 #[test]
+fn one_lucky_measurement_does_not_hide_a_step() {
+    let mut peaks = [100.0; 10].into_iter().chain([110.0, 110.0, 104.0]);
+    assert_eq!(nights(11, |_| compile(peaks.next().unwrap())).len(), 1);
+}
+
+#[test]
 fn the_page_cache_neither_makes_nor_hides_a_step() {
     let flagged = nights(12, |night| {
         let (own, mapped) = (if night < 11 { 15 } else { 20 }, if night % 4 == 2 { 45 } else { 35 });
