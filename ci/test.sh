@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Sets the machine up, then checks formatting and lints and runs every test.
+# Sets the machine up, then runs every test and checks formatting and lints. One failed step does not hide the others.
 
 # shellcheck source=ci/setup.sh
 source "$(dirname "$0")/setup.sh"
@@ -8,7 +8,16 @@ install_packages qemu-user shellcheck
 cargo fmt --version >/dev/null 2>&1 || rustup component add rustfmt
 cargo clippy --version >/dev/null 2>&1 || rustup component add clippy
 
-cargo fmt --all --check
-shellcheck -x ci/*.sh ci/*/*.sh .ci/run
-cargo clippy --release --locked --workspace --all-targets -- -D warnings
-cargo test --release --locked --workspace --no-fail-fast
+failed=()
+step() {
+    local start=$SECONDS
+    echo "== $*"
+    "$@" || failed+=("$1 $2")
+    echo "== $((SECONDS - start)) s"
+}
+step cargo test --release --locked --workspace --no-fail-fast
+step cargo clippy --release --locked --workspace --all-targets --keep-going -- -D warnings
+step cargo fmt --all --check
+step shellcheck -x ci/*.sh ci/*/*.sh .ci/run
+[ ${#failed[@]} = 0 ] || { printf 'FAILED: %s\n' "${failed[@]}"; exit 1; }
+echo "All tests and lints passed."
