@@ -122,7 +122,7 @@ pub fn describe(trial: &Trial, result: &mut CaseResult) {
         verdict: failure.map_or(Verdict::Pass, |failure| failure.verdict),
         ending: seen.ending.clone(),
         seconds: seen.wall.as_secs_f64(),
-        phases: seen.phases.clone(),
+        phases: crate::meter::merge_phases(&seen.phases),
         counts: seen.counts.clone(),
     });
     result.boots = boots.collect();
