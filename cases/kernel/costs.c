@@ -13,6 +13,8 @@ static void answer(u64 unused) {
     while (!SYSCALL(SEMAPHORE_WAIT, ping, 0)) SYSCALL(SEMAPHORE_POST, pong, 1);
 }
 
+static void idle(u64 unused) { SYSCALL(SLEEP, 1000); }
+
 int main(void) {
     long errors = SYSCALL(MUTEX_CREATE, &mutex, MUTEX_ATTRIBUTES(PRIORITY, NOT_RECURSIVE))
         | USER(sys_lwmutex_create, lwmutex, MUTEX_ATTRIBUTES(PRIORITY, NOT_RECURSIVE))
@@ -20,10 +22,11 @@ int main(void) {
         | FS(Open, "/dev_hdd1/file", READ_WRITE | CREATE, &file, 0, 0) | FS(Write, file, buffer, sizeof buffer, 0);
     thread_start(answer, 0, 1001, "answer");
     for (int round = 0; round < 20; round++) {
+        for (int i = 0; i < 500 * (round == 10); i++) thread_start(idle, 0, 1000, "idle");
         REPEAT("call", 100000, !SYSCALL(PROCESS_GETPID));
         REPEAT("lwmutex", 100000, USER(sys_lwmutex_lock, lwmutex, 0) ?: USER(sys_lwmutex_unlock, lwmutex));
         REPEAT("mutex", 100000, SYSCALL(MUTEX_LOCK, mutex, 0) ?: SYSCALL(MUTEX_UNLOCK, mutex));
-        REPEAT("handover", 10000, SYSCALL(SEMAPHORE_POST, ping, 1) ?: SYSCALL(SEMAPHORE_WAIT, pong, 0));
+        REPEAT(round < 10 ? "handover" : "crowded", 10000, SYSCALL(SEMAPHORE_POST, ping, 1) ?: SYSCALL(SEMAPHORE_WAIT, pong, 0));
         REPEAT("read-4k", 10000, FS(ReadWithOffset, file, 0, buffer, 4096, 0));
         REPEAT("read-1m", 50, FS(ReadWithOffset, file, 0, buffer, sizeof buffer, 0));
     }

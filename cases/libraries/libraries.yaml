@@ -14,5 +14,5 @@ cases:
   - { name: sysutil, title: ../build/libraries/sysutil.elf, expect: { tty: { contains: [46 of 46 checks passed] } } }
   - { name: rtc, title: ../build/libraries/rtc.elf, expect: { tty: { contains: [35 of 35 checks passed] } } }
   - { name: network, title: ../build/libraries/network.elf, expect: { tty: { contains: [36 of 36 checks passed] } } }
-  - { name: save_data, title: ../build/libraries/save_data.elf, expect: { tty: { contains: [22 of 22 checks passed] } } }
+  - { name: save_data, title: ../build/libraries/save_data.elf, expect: { tty: { contains: [25 of 25 checks passed] } } }
   - { name: pictures, title: ../build/libraries/pictures.elf, expect: { tty: { contains: [26 of 26 checks passed] } } }

@@ -73,7 +73,7 @@ static void check_control(void) {
 /* An argument is a port at which the host listens. */
 int main(int argc, char **argv) {
     if (argc > 1) {
-        u16 port = NET(inet_addr, argv[1]);
+        u16 port = atoi(argv[1]);
         CHECK(RESULT(connect, NET(socket, INTERNET, STREAM, 0), AT(LOOPBACK, port)), REFUSED);
         return 0;
     }

@@ -1,4 +1,4 @@
-/* cellSaveData's automatic calls. */
+/* cellSaveData. */
 #include "lv2.h"
 
 #define SAVE_ERROR(number) ERROR(0x8002b400 + number)
@@ -48,6 +48,12 @@ static void choose_first(Result *result, Listing *saves, u32 *answer) {
     answer[0] = saves->entries;
 }
 
+static u32 focus, new_save[4] = {1};
+
+static void offer_all(Result *result, Listing *saves, u32 *menu) {
+    menu[0] = focus, menu[2] = saves->listed, menu[3] = saves->entries, menu[4] = new_save[1] ? ADDRESS(new_save) : 0;
+}
+
 int main(void) {
     static char read[16];
     buffers[9] = ADDRESS(&listed);
@@ -81,6 +87,11 @@ int main(void) {
     u32 newest_first[4] = {0, 0, ADDRESS("NONE|GAME-")};
     CHECK(RUN(ListAutoLoad, 0, newest_first, buffers, FUNCTION(choose_first)), 0);
     CHECK_TEXT(status.name, "GAME-B");
+    focus = 4;
+    CHECK(RUN(ListLoad2, newest_first, buffers, FUNCTION(offer_all)) ?: strcmp(status.name, "GAME-A"), 0);
+    CHECK(RUN(ListLoad2, ((u32[4]){0, 0, ADDRESS("NONE")}), buffers, FUNCTION(offer_all)), 1);
+    focus = 2, new_save[1] = ADDRESS("GAME-C");
+    CHECK(RUN(ListSave2, newest_first, buffers, FUNCTION(offer_all)) ?: status.is_new + strcmp(status.name, "GAME-C"), 1);
     mode = RECREATE;
     CHECK(SAVE("GAME-A") ?: LOAD("GAME-A") ?: status.files.total, 0);
     write_text("/dev_hdd0/home/00000001/savedata/GAME-A/PARAM.SFO", TRUNCATE, "damaged");

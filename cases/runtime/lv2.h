@@ -35,6 +35,12 @@ enum { READ_ONLY = 0, WRITE_ONLY, READ_WRITE, CREATE = 0100, EXCLUSIVE = 0200, T
 #define ATTRIBUTES(protocol, waiters) ((u32[8]){protocol, PRIVATE, [5] = waiters})
 #define MUTEX_ATTRIBUTES(protocol, recursive) ((u32[10]){protocol, recursive, PRIVATE, 0x2000})
 
+static inline int atoi(const char *digits) {
+    int number = 0;
+    while (*digits) number = number * 10 + *digits++ - '0';
+    return number;
+}
+
 static inline u64 now(void) { return CALL(sysPrxForUser, sys_time_get_system_time); }
 
 /* Sleeps until every other thread has done what it can. */

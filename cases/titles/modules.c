@@ -27,7 +27,9 @@ int main(int argc, char **argv) {
     CHECK(load("/app_home/EBOOT.BIN"), PRX_ERROR(0x48));
     CHECK(PRX(unload_module, 5, 0, 0), PRX_ERROR(0x2e));
     SYSCALL(MEMORY_SIZE, before);
-    for (int round = 0; round < 3; round++) {
+    /* An argument is the count of rounds. With a second, it calls the module when that has gone. */
+    int rounds = argc > 1 ? atoi(argv[1]) : 3;
+    for (int round = 0; round < rounds; round++) {
         long id = load("/app_home/plugin.sprx");
         if (round == 0) check_description(id);
         CHECK(PRX(stop_module, id, 0, 0, &result, 0, 0), PRX_ERROR(0x34));
@@ -41,6 +43,5 @@ int main(int argc, char **argv) {
         CHECK(PRX(unload_module, id, 0, 0), 0);
     }
     CHECK(SYSCALL(MEMORY_SIZE, after) ?: after[1], before[1]);
-    /* With an argument, it calls the module that has gone. */
-    return argc > 1 ? add(0) : 0;
+    return argc > 2 ? add(0) : 0;
 }

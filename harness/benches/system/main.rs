@@ -18,11 +18,12 @@ use std::{
 };
 
 /// The guest's name for each operation, what it is, and what it is compared with.
-const OPERATIONS: [[&str; 3]; 6] = [
+const OPERATIONS: [[&str; 3]; 7] = [
     ["call", "system call", "getppid"],
     ["lwmutex", "lightweight lock and unlock", "std::sync::Mutex"],
     ["mutex", "kernel lock and unlock", "std::sync::Mutex"],
     ["handover", "two thread switches", "two channels"],
+    ["crowded", "the same with 500 sleeping threads", "two channels"],
     ["read-4k", "4 KiB file read", "pread"],
     ["read-1m", "1 MiB file read", "pread"],
 ];
@@ -39,7 +40,7 @@ fn on_the_host(name: &str, count: u32, file: &File) -> f64 {
     match name {
         "call" => each(count, || _ = black_box(std::os::unix::process::parent_id())),
         "lwmutex" | "mutex" => each(count, || drop(black_box(&mutex).lock())),
-        "handover" => {
+        "handover" | "crowded" => {
             let ((ping, pinged), (pong, ponged)) = (mpsc::channel(), mpsc::channel());
             std::thread::spawn(move || pinged.iter().try_for_each(|()| pong.send(())));
             each(count / 20, || ping.send(()).ok().and_then(|()| ponged.recv().ok()).unwrap())

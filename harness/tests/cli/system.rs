@@ -119,10 +119,25 @@ fn a_mishap_is_told_with_its_place_and_its_parties() {
     mishap("unknown_function").says("unimplemented call: function 0xd2d8633f of cellNothing");
     mishap("unknown_syscall").says("unimplemented call: system call 1023");
     sandbox
-        .cellrig(&format!("{} -- again", boot("titles/modules")))
+        .cellrig(&format!("{} -- 1 gone", boot("titles/modules")))
         .exits(1)
         .says("unimplemented call")
         .says("of plugin");
+}
+
+#[test]
+fn memory_levels_off_when_a_module_is_loaded_again_and_again() {
+    let (sandbox, title) = (Sandbox::new(), rom("titles/modules"));
+    let peak = |rounds: u32| {
+        let line = format!("boot '{}' --engine baseline --cache cache --stats stats.json -- {rounds}", title.display());
+        sandbox.cellrig(&line).exits(0).says(&format!("starts at {}", 10 * (rounds - 1)));
+        let stats: serde_json::Value = serde_json::from_str(&sandbox.read("stats.json")).unwrap();
+        let run = stats["phases"].as_array().unwrap().last().unwrap();
+        run["peak_rss_bytes"].as_u64().unwrap() - run["file_rss_bytes"].as_u64().unwrap()
+    };
+    // The first boot compiles. One page kept from each round would be 8 MiB.
+    let [_, few, many] = [1, 200, 2200].map(peak);
+    assert!(many < few + (4 << 20), "{few} bytes after 200 rounds, and {many} after 2200");
 }
 
 #[test]

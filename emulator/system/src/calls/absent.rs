@@ -1,7 +1,5 @@
 //! Calls that are known by name and not implemented, so that a run can say which one stopped it and why.
 
-use cellrig_loader::import_id;
-
 /// Paragraphs of `library: reason`, then names. A system call's name has its number after a colon.
 const LIST: &str = include_str!("absent.txt");
 pub const KERNEL: &str = "LV2";
@@ -26,11 +24,6 @@ pub fn groups() -> impl Iterator<Item = Group> {
         let (library, reason) = heading.split_once(": ").expect("a heading has a reason");
         Group { library, reason, names }
     })
-}
-
-pub fn import(library: &str, id: u32) -> Option<&'static str> {
-    let calls = groups().filter(|group| group.library == library).flat_map(|group| group.calls());
-    calls.map(|(name, _)| name).find(|name| import_id(name) == id)
 }
 
 pub fn syscall(number: u64) -> Option<&'static str> {

@@ -1,6 +1,6 @@
 //! From an `sc` instruction to the function that serves it, and back.
 
-use super::{Call, Returned, absent, registry};
+use super::{Call, Returned, Support, absent, registry};
 use crate::prelude::*;
 
 /// What calls cost on the virtual clock, so that a guest that polls one sees time pass.
@@ -58,9 +58,9 @@ impl System {
             (Some(None), _) => {
                 return self.fault_in_call("execute", None, "an import was called without its descriptor's TOC".into());
             }
-            (Some(Some(stub)), _) => match absent::import(&stub.library, stub.id) {
-                Some(name) => format!("{name} of {}", stub.library),
-                None => format!("function {:#010x} of {}", stub.id, stub.library),
+            (Some(Some(stub)), _) => match registry::import_support(&stub.library, stub.id) {
+                Support::Absent(name) => format!("{name} of {}", stub.library),
+                _ => format!("function {:#010x} of {}", stub.id, stub.library),
             },
             (None, number) => match absent::syscall(number) {
                 Some(name) => format!("{name} (system call {number})"),

@@ -96,11 +96,17 @@ static BY_ID: LazyLock<FxHashMap<(&str, u32), &Call>> = LazyLock::new(|| {
     LIBRARIES.iter().flat_map(keyed).collect()
 });
 
+static NAMES: LazyLock<FxHashMap<u32, &str>> = LazyLock::new(|| {
+    let implemented = LIBRARIES.iter().flat_map(|library| library.calls).map(|call| call.name);
+    let absent = absent::groups().flat_map(|group| group.calls()).map(|(name, _)| name);
+    implemented.chain(absent).map(|name| (import_id(name), name)).collect()
+});
+
 /// What becomes of a call to an imported function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Support {
     Implemented(&'static str),
-    /// It stops the run.
+    /// It stops the run. A function that is imported from the wrong library counts too.
     Absent(&'static str),
     /// It stops the run, unless a module of the title's exports it.
     Unknown,
@@ -118,6 +124,6 @@ pub fn find_import(library: &str, id: u32) -> Option<&'static Call> {
 pub fn import_support(library: &str, id: u32) -> Support {
     match find_import(library, id) {
         Some(call) => Support::Implemented(call.name),
-        None => absent::import(library, id).map_or(Support::Unknown, Support::Absent),
+        None => NAMES.get(&id).copied().map_or(Support::Unknown, Support::Absent),
     }
 }

@@ -47,10 +47,9 @@ impl System {
     /// Lets a thread that has just become ready run at once if it outranks the current one.
     pub(super) fn make_ready(&mut self, id: u32) {
         let running = self.scheduler.threads.get(&self.scheduler.current).map_or(i32::MAX, |thread| thread.priority);
-        let (ticket, now) = (self.scheduler.ticket(), self.clock.now);
-        let thread = self.scheduler.threads.get_mut(&id).expect("only a thread that exists becomes ready");
+        let (thread, now) = (self.scheduler.set_state(id, State::Ready), self.clock.now);
         thread.ready_since = if thread.priority < running { now.saturating_sub(TURN) } else { now };
-        (thread.state, thread.ticket, thread.worked) = (State::Ready, ticket, 0);
+        thread.worked = 0;
         self.scheduler.end_slice_by(0);
     }
 
@@ -58,7 +57,9 @@ impl System {
     pub(crate) fn yield_thread(&mut self) {
         let (ticket, overdue) = (self.scheduler.ticket(), self.clock.now.saturating_sub(TURN));
         self.current_mut().ticket = ticket;
-        self.scheduler.threads.values_mut().for_each(|thread| thread.ready_since = thread.ready_since.min(overdue));
+        for id in &self.scheduler.queues.ready {
+            self.scheduler.threads.entry(*id).and_modify(|thread| thread.ready_since = thread.ready_since.min(overdue));
+        }
         self.scheduler.end_slice_by(0);
     }
 
@@ -75,7 +76,8 @@ impl System {
     fn best_two(&self) -> [Option<u32>; 2] {
         let loans = self.priority_loans();
         let mut best: [Option<(i32, u64, u32)>; 2] = [None; 2];
-        for (&id, thread) in self.scheduler.threads.iter().filter(|(_, thread)| matches!(thread.state, State::Ready)) {
+        for &id in &self.scheduler.queues.ready {
+            let thread = &self.scheduler.threads[&id];
             let lent = loans.iter().filter(|loan| loan.0 == id).map(|loan| loan.1);
             let rank = (lent.fold(thread.priority, i32::min), thread.ticket, id);
             if best[0].is_none_or(|first| rank < first) {
@@ -95,8 +97,7 @@ impl System {
             State::Waiting { wait, .. } if wait.order == Order::Inherit => (wait.holder)(self, wait.id),
             _ => None,
         };
-        let lenders = threads.iter().filter(|(_, thread)| thread.wait().is_some_and(|it| it.order == Order::Inherit));
         let chain_end = |id| std::iter::successors(holder(id), holder).take(threads.len()).last();
-        lenders.filter_map(|(id, thread)| Some((chain_end(id)?, thread.priority))).collect()
+        self.scheduler.queues.lenders.iter().filter_map(|id| Some((chain_end(id)?, threads[id].priority))).collect()
     }
 }

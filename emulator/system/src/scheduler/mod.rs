@@ -7,6 +7,7 @@
 mod callback;
 mod choice;
 mod host_stack;
+mod queues;
 mod report;
 mod state;
 mod thread;
@@ -36,6 +37,7 @@ pub enum Until {
 #[derive(Default)]
 pub struct Scheduler {
     threads: BTreeMap<u32, Thread>,
+    queues: queues::Queues,
     /// The thread that runs, or that ran last.
     current: u32,
     slice_start: u64,

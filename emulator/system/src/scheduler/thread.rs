@@ -158,8 +158,7 @@ impl System {
             }
             Err(Failure::Stop) => return,
         };
-        let thread = self.current_mut();
-        thread.state = State::Exited(value);
+        let thread = self.scheduler.set_state(id, State::Exited(value));
         let (core, join) = (thread.core, thread.join);
         self.ppu.retire(core);
         if self.wake_one(Self::exit_of(id), Ok(value)).is_some() || join == Join::Detached {

@@ -1,4 +1,4 @@
-//! Waiting and waking. An object keeps no list of its waiters: each thread knows what it waits on.
+//! Waiting and waking. An object keeps no list of its waiters: the scheduler does.
 
 use super::{State, Thread, host_stack::Pause};
 use crate::prelude::*;
@@ -93,16 +93,14 @@ impl System {
 
     /// Moves a thread that waits to the back of another queue, where it has no timeout.
     pub(crate) fn requeue(&mut self, id: u32, wait: Wait) {
-        let ticket = self.scheduler.ticket();
-        let thread = self.leave_queue(id);
-        (thread.state, thread.ticket) = (State::Waiting { wait, timeout: None }, ticket);
+        self.leave_queue(id);
+        self.scheduler.set_state(id, State::Waiting { wait, timeout: None });
     }
 
     fn block(&mut self, wait: Wait, cycles: Option<u64>) -> CellResult<u64> {
-        let (id, ticket) = (self.scheduler.current, self.scheduler.ticket());
+        let id = self.scheduler.current;
         let timeout = cycles.map(|cycles| self.after(cycles, move |system| system.wake(id, Err(ETIMEDOUT))));
-        let thread = self.current_mut();
-        (thread.state, thread.ticket) = (State::Waiting { wait, timeout }, ticket);
+        self.scheduler.set_state(id, State::Waiting { wait, timeout });
         self.scheduler.end_slice_by(0);
         self.pause(Pause::InHost);
         self.current_mut().wake_result
@@ -116,8 +114,9 @@ impl System {
     }
 
     fn ranked_waiters(&self, wait: Wait) -> impl Iterator<Item = (i32, u64, u32)> {
-        self.scheduler.threads.iter().filter_map(move |(&id, thread)| {
-            let order = thread.wait().filter(|own| *own == wait)?.order;
+        self.scheduler.queues.on(wait).iter().filter_map(|&id| {
+            let thread = &self.scheduler.threads[&id];
+            let order = thread.wait()?.order;
             Some((if order == Order::Fifo { 0 } else { thread.priority }, thread.ticket, id))
         })
     }

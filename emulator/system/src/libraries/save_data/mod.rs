@@ -1,4 +1,4 @@
-//! cellSaveData's calls that need no choice from a user. Saves are plain folders in the run's storage.
+//! cellSaveData. Where the user would choose or confirm, the answer is what the cursor is on. Saves are plain folders in the run's storage.
 
 mod records;
 mod session;
@@ -8,6 +8,8 @@ use session::Session;
 
 use crate::prelude::*;
 
+/// The user backs out of a menu with nothing in it. It is no error.
+const CANCELLED: Failure = Failure::code(1);
 const REFUSED_BY_CALLBACK: Failure = Failure::code(0x8002_b401);
 const BAD_PARAMETER: Failure = Failure::code(0x8002_b404);
 const BROKEN: Failure = Failure::code(0x8002_b406);
@@ -20,6 +22,8 @@ enum Choice {
     Named(Ptr<CStr>),
     /// A callback names it, having seen a list.
     FromList(Ptr<ListSettings>, Option<Function>),
+    /// A callback makes a menu of that list.
+    FromMenu(Ptr<ListSettings>, Option<Function>),
 }
 
 /// The arguments that every call ends with.
@@ -116,7 +120,20 @@ library! { "cellSysutil", bad_pointer = BAD_PARAMETER;
         check(version, dialog).and_then(|()| run(system, false, Choice::FromList(list, choose), buffers, callbacks))
     }
 
-    /// On a console the user confirms this and the next. Here the answer is yes.
+    fn cellSaveDataListSave2(
+        system, version: u32, list: Ptr<ListSettings>, buffers: Ptr<Buffers>, offer: Option<Function>,
+        callbacks: Callbacks,
+    ) -> CellResult {
+        check(version, 0).and_then(|()| run(system, true, Choice::FromMenu(list, offer), buffers, callbacks))
+    }
+
+    fn cellSaveDataListLoad2(
+        system, version: u32, list: Ptr<ListSettings>, buffers: Ptr<Buffers>, offer: Option<Function>,
+        callbacks: Callbacks,
+    ) -> CellResult {
+        check(version, 0).and_then(|()| run(system, false, Choice::FromMenu(list, offer), buffers, callbacks))
+    }
+
     fn cellSaveDataFixedSave2(
         system, version: u32, list: Ptr<ListSettings>, buffers: Ptr<Buffers>, choose: Option<Function>,
         callbacks: Callbacks,

@@ -37,6 +37,19 @@ pub struct ListedSave {
     pub _reserved: [u8; 8],
 }
 
+#[derive(FromBytes, IntoBytes, Immutable)]
+#[repr(C)]
+pub struct Menu {
+    /// Where the cursor starts: on the named save, the first, the last, the newest, the oldest or the new one.
+    pub focus: Be32,
+    pub focus_name: Be32,
+    pub count: Be32,
+    pub entries: Be32,
+    /// Points at whether the entry for a new save comes last, and at its name.
+    pub new_save: Be32,
+    _reserved: Be32,
+}
+
 /// Entries in the title's buffer, which may have room for only some.
 #[derive(FromBytes, IntoBytes, Immutable)]
 #[repr(C)]

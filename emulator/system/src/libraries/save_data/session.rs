@@ -3,7 +3,7 @@
 use cellrig_loader::{Sfo, SfoValue};
 use cellrig_memory::Plain;
 
-use super::{BAD_PARAMETER, BROKEN, Choice, FAILED, REFUSED_BY_CALLBACK, records::*};
+use super::{BAD_PARAMETER, BROKEN, CANCELLED, Choice, FAILED, REFUSED_BY_CALLBACK, records::*};
 use crate::{
     fs::{CREATE, FREE_KIB, GuestPath, SAVES, WRITE_ONLY},
     libraries::{content::SFO_NAME, sysutil::is_plain_name},
@@ -36,7 +36,15 @@ impl Session {
     pub fn run(mut self, system: &mut System, choice: Choice, status: Function, file: Option<Function>) -> CellResult {
         let name = match choice {
             Choice::Named(name) => Some(system.text(name, 32)?),
-            Choice::FromList(settings, choose) => self.choose(system, settings, choose.ok_or(BAD_PARAMETER)?)?,
+            Choice::FromList(settings, choose) => {
+                let listing = self.list_saves(system, settings)?;
+                let read_name = |system: &mut System, [name, ..]: [Be32; 3]| system.text(Ptr::new(name.get()), 32);
+                self.ask(system, choose.ok_or(BAD_PARAMETER)?, listing, read_name)?
+            }
+            Choice::FromMenu(settings, offer) => {
+                let listing = self.list_saves(system, settings)?;
+                self.ask(system, offer.ok_or(BAD_PARAMETER)?, listing, under_the_cursor)?
+            }
         };
         let Some(name) = name else { return Ok(()) };
         ensure(name.len() < 32 && is_plain_name(&name), BAD_PARAMETER)?;
@@ -81,12 +89,7 @@ impl Session {
         Ok(Listing { total, listed, entries: self.buffers.address, _reserved: [0; 64] })
     }
 
-    fn choose(
-        &mut self,
-        system: &mut System,
-        settings: Ptr<ListSettings>,
-        choose: Function,
-    ) -> CellResult<Option<Vec<u8>>> {
+    fn list_saves(&self, system: &mut System, settings: Ptr<ListSettings>) -> CellResult<Listing> {
         let ListSettings { by_subtitle, ascending, prefixes } = system.memory.get(settings)?;
         ensure(by_subtitle <= 1 && ascending <= 1, BAD_PARAMETER)?;
         let (prefixes, root) = (system.text(Ptr::new(prefixes.get()), 256)?, GuestPath::fixed(SAVES));
@@ -102,8 +105,7 @@ impl Session {
         }
         saves.sort_by(|a, b| if ascending == 1 { a.0.cmp(&b.0) } else { b.0.cmp(&a.0) });
         let saves: Vec<_> = saves.into_iter().map(|(_, save)| save).collect();
-        let listing = self.list(system, &saves, self.buffers.most_folders)?;
-        self.ask(system, choose, listing, |system, [name, ..]: [Be32; 3]| system.text(Ptr::new(name.get()), 32))
+        self.list(system, &saves, self.buffers.most_folders)
     }
 
     /// Returns the save's description if the title wants to go on to its files.
@@ -144,6 +146,33 @@ impl Session {
             system.write_sfo(folder, &sfo).map(|()| sfo)
         })
     }
+}
+
+fn under_the_cursor(system: &mut System, menu: Menu) -> CellResult<Vec<u8>> {
+    ensure(menu.count <= 2048, BAD_PARAMETER)?;
+    let entry = |index| system.memory.get(Ptr::<ListedSave>::new(menu.entries.get()).at(index));
+    let mut names = (0..menu.count.get())
+        .map(|index| Ok(unpadded(&entry(index)?.name).to_vec()))
+        .collect::<CellResult<Vec<_>>>()?;
+    let date =
+        |name: &&Vec<u8>| Some(system.files.tree.status(&GuestPath::fixed(SAVES).child(name).ok()?).ok()?.modified);
+    let [newest, oldest] = [names.iter().max_by_key(date), names.iter().min_by_key(date)].map(|name| name.cloned());
+    let mut new = None;
+    if menu.new_save != 0 {
+        let [is_last, name] = system.memory.get(Ptr::<[Be32; 2]>::new(menu.new_save.get()))?;
+        let name = new.insert(system.text(Ptr::new(name.get()), 32)?);
+        names.insert(if is_last == 0 { 0 } else { names.len() }, name.clone());
+    }
+    let focused = match menu.focus.get() {
+        0 => Some(system.text(Ptr::new(menu.focus_name.get()), 32)?).filter(|name| names.contains(name)),
+        1 => None,
+        2 => names.last().cloned(),
+        3 => newest,
+        4 => oldest,
+        5 => new,
+        _ => return Err(BAD_PARAMETER),
+    };
+    focused.or(names.into_iter().next()).ok_or(CANCELLED)
 }
 
 /// Carries out a request, and returns the bytes that it moved.
