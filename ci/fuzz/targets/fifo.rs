@@ -8,7 +8,7 @@ use cellrig_rsx::{
 
 libfuzzer_sys::fuzz_target!(|input: (u8, Vec<(u16, u32)>, Vec<(u16, u32)>, Vec<u32>)| {
     let (seed, replaced, methods, words) = input;
-    let mut channel = Channel::new(Options { cache: None, jobs: 1 }).unwrap();
+    let mut channel = Channel::new(Options { jobs: 1, ..Options::default() }).unwrap();
     Case::generate(seed.into()).submit(&mut channel);
     let length = channel.words.len();
     replaced.into_iter().for_each(|(place, word)| channel.words[usize::from(place) % length] = word);

@@ -13,7 +13,7 @@ libfuzzer_sys::fuzz_target!(|input: (u8, bool, u8, Vec<[u32; 4]>)| {
     let program = if is_vertex { &mut case.vertex } else { &mut case.fragment };
     let place = usize::from(place) % program.len();
     program.splice(place..place, code);
-    let mut channel = Channel::new(Options { cache: None, jobs: 1 }).unwrap();
+    let mut channel = Channel::new(Options { jobs: 1, ..Options::default() }).unwrap();
     channel.rsx.watch_shaders(Box::new(|event| {
         if let ShaderEvent::Met(unit) = event {
             unit.explain();

@@ -1,9 +1,11 @@
 //! What a guest pays for system calls, locks, thread switches and file reads, beside the host's own. The
 //! guest's loops are in cases/kernel/costs.c. Each of its rounds is followed at once by the host's, and the
-//! best time of each counts.
+//! best CPU time of each counts.
 
 #[path = "../../tests/cli/checkout.rs"]
 mod checkout;
+#[path = "../support/mod.rs"]
+mod support;
 
 use cellrig_machine::{Event, Machine, Options, Title};
 use std::{
@@ -14,8 +16,8 @@ use std::{
     os::unix::fs::FileExt,
     rc::Rc,
     sync::{Mutex, mpsc},
-    time::Instant,
 };
+use support::cpu_seconds;
 
 /// The guest's name for each operation, what it is, and what it is compared with.
 const OPERATIONS: [[&str; 3]; 7] = [
@@ -30,9 +32,9 @@ const OPERATIONS: [[&str; 3]; 7] = [
 
 /// Nanoseconds for each of `count` runs.
 fn each(count: u32, mut operation: impl FnMut()) -> f64 {
-    let start = Instant::now();
+    let start = cpu_seconds();
     (0..count).for_each(|_| operation());
-    start.elapsed().as_nanos() as f64 / f64::from(count)
+    (cpu_seconds() - start) * 1e9 / f64::from(count)
 }
 
 fn on_the_host(name: &str, count: u32, file: &File) -> f64 {
@@ -50,23 +52,22 @@ fn on_the_host(name: &str, count: u32, file: &File) -> f64 {
 }
 
 fn main() -> anyhow::Result<()> {
-    checkout::build_roms();
-    let title = Title::open(&checkout::root().join("cases/build/kernel/costs.elf"))?;
+    let title = Title::open(checkout::rom("kernel/costs.elf").as_ref())?;
     let (cache, best) = (tempfile::tempdir()?, Rc::new(RefCell::new(BTreeMap::<String, [f64; 2]>::new())));
     // By the third boot the hot code is optimized from its start.
     for _ in 0..3 {
-        let (file, best, mut start) = (tempfile::tempfile()?, best.clone(), Instant::now());
+        let (file, best, mut start) = (tempfile::tempfile()?, best.clone(), cpu_seconds());
         file.write_all_at(&vec![0; 1 << 20], 0)?;
         let observer = move |event: Event| {
-            let (Event::Tty(line), elapsed) = (event, start.elapsed()) else { return };
+            let (Event::Tty(line), elapsed) = (event, cpu_seconds() - start) else { return };
             if let Some((name, count)) = String::from_utf8_lossy(line).trim().split_once(' ') {
                 let count: u32 = count.parse().unwrap();
-                let times = [elapsed.as_nanos() as f64 / f64::from(count), on_the_host(name, count, &file)];
+                let times = [elapsed * 1e9 / f64::from(count), on_the_host(name, count, &file)];
                 let mut best = best.borrow_mut();
                 let best = best.entry(name.into()).or_insert(times);
                 *best = [0, 1].map(|side| best[side].min(times[side]));
             }
-            start = Instant::now();
+            start = cpu_seconds();
         };
         let options = Options { cache: Some(cache.path().into()), ..Options::default() };
         let mut machine = Machine::boot(&title, options, Box::new(observer))?;

@@ -8,6 +8,13 @@ pub fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("the crate lies in the workspace")
 }
 
+/// The path of something in `cases/build`, which is built first.
+#[allow(dead_code, reason = "not every program that includes this file names a ROM")]
+pub fn rom(name: &str) -> String {
+    build_roms();
+    root().join("cases/build").join(name).display().to_string()
+}
+
 /// Brings `cases/build` up to date, once in a process.
 pub fn build_roms() {
     static FAILURE: LazyLock<Option<String>> = LazyLock::new(|| {

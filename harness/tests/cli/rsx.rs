@@ -7,8 +7,7 @@ use crate::{
 use cellrig::verdict::Verdict;
 
 fn rom(name: &str) -> String {
-    checkout::build_roms();
-    checkout::root().join(format!("cases/build/rsx/{name}.elf")).display().to_string()
+    checkout::rom(&format!("rsx/{name}.elf"))
 }
 
 fn pixels(path: impl AsRef<std::path::Path>) -> image::RgbImage {

@@ -3,8 +3,7 @@
 use crate::{checkout, sandbox::Sandbox};
 
 fn rom(name: &str) -> String {
-    checkout::build_roms();
-    checkout::root().join(format!("cases/build/spu/{name}.elf")).display().to_string()
+    checkout::rom(&format!("spu/{name}.elf"))
 }
 
 #[test]

@@ -1,18 +1,16 @@
 //! The console's system from outside: what a guest can reach, how its mishaps are told, and that it repeats.
 
-use crate::{checkout, sandbox::Sandbox};
+use crate::{
+    checkout::{self, rom},
+    sandbox::Sandbox,
+};
 use cellrig::verdict::Verdict;
 use cellrig_machine::{Engine, Event, Machine, Options, Title};
-use std::{cell::RefCell, collections::BTreeSet, net::TcpListener, path::PathBuf, rc::Rc};
-
-fn rom(name: &str) -> PathBuf {
-    checkout::build_roms();
-    checkout::root().join("cases/build").join(name)
-}
+use std::{cell::RefCell, collections::BTreeSet, net::TcpListener, rc::Rc};
 
 /// The line that boots a ROM in the interpreter.
 fn boot(name: &str) -> String {
-    format!("boot '{}' --engine interpreter", rom(name).display())
+    format!("boot '{}' --engine interpreter", rom(name))
 }
 
 /// Runs a ROM in this process. Returns what `keep` makes of its events, and its instruction count.
@@ -20,7 +18,7 @@ fn watch<T: Default + 'static>(name: &str, options: Options, keep: fn(&mut T, Ev
     let kept = Rc::new(RefCell::new(T::default()));
     let keeper = kept.clone();
     let observer = Box::new(move |event: Event| keep(&mut keeper.borrow_mut(), event));
-    let mut machine = Machine::boot(&Title::open(&rom(name)).unwrap(), options, observer).unwrap();
+    let mut machine = Machine::boot(&Title::open(rom(name).as_ref()).unwrap(), options, observer).unwrap();
     let outcome = machine.run_to_end().unwrap();
     assert!(outcome.is_success(), "{outcome}");
     let instructions = machine.finish().unwrap().instructions;
@@ -81,7 +79,7 @@ fn a_guest_reaches_nothing_outside_its_mounts_and_never_writes_its_title() {
         "cp -r '{}' game; mkdir -p storage/dev_hdd1
         ln -s \"$PWD/outside\" game/USRDIR/link; ln -s ../../outside storage/dev_hdd1/link
         ln -s ../../outside/secret storage/dev_hdd1/file_link",
-        rom("titles/files").display()
+        rom("titles/files")
     );
     sandbox.shell(&plant).exits(0);
     let survey = || sandbox.shell("find game outside -printf '%p %s %T@\\n' | sort; cat outside/secret; ls").stdout;
@@ -129,7 +127,7 @@ fn a_mishap_is_told_with_its_place_and_its_parties() {
 fn memory_levels_off_when_a_module_is_loaded_again_and_again() {
     let (sandbox, title) = (Sandbox::new(), rom("titles/modules"));
     let peak = |rounds: u32| {
-        let line = format!("boot '{}' --engine baseline --cache cache --stats stats.json -- {rounds}", title.display());
+        let line = format!("boot '{}' --engine baseline --cache cache --stats stats.json -- {rounds}", title);
         sandbox.cellrig(&line).exits(0).says(&format!("starts at {}", 10 * (rounds - 1)));
         let stats: serde_json::Value = serde_json::from_str(&sandbox.read("stats.json")).unwrap();
         let run = stats["phases"].as_array().unwrap().last().unwrap();
@@ -158,7 +156,7 @@ fn a_trace_shows_arguments_results_and_waits_and_changes_nothing() {
 
 #[test]
 fn inspect_tells_imports_that_the_system_or_a_module_provides_from_the_rest() {
-    let inspect = |name, flags| Sandbox::new().cellrig(&format!("inspect '{}' {flags}", rom(name).display())).exits(0);
+    let inspect = |name, flags| Sandbox::new().cellrig(&format!("inspect '{}' {flags}", rom(name))).exits(0);
     inspect("titles/modules", "")
         .says("Id: CRIG00001")
         .says("plugin.sprx: 3 exports")
@@ -172,7 +170,7 @@ fn inspect_tells_imports_that_the_system_or_a_module_provides_from_the_rest() {
 fn a_title_folder_is_named_in_the_report_in_whatever_case_it_was_saved() {
     let sandbox = Sandbox::new();
     let lower = "mkdir -p disc/ps3_game/usrdir; cd disc/ps3_game; cp $from/PARAM.SFO param.sfo; cp ../../hello.elf usrdir/eboot.bin";
-    sandbox.shell(&format!("from='{}'; {lower}", rom("titles/files").display())).exits(0);
+    sandbox.shell(&format!("from='{}'; {lower}", rom("titles/files"))).exits(0);
     sandbox.suite(&["name: disc, title: disc, boots: [interpreter], expect: { tty: hello.expected }"]);
     sandbox.judged("suite.yaml", Verdict::Pass);
     let results = sandbox.read("reports/latest/results.json");
@@ -182,7 +180,7 @@ fn a_title_folder_is_named_in_the_report_in_whatever_case_it_was_saved() {
 #[test]
 fn a_file_that_cannot_be_booted_is_named_with_the_cause_and_the_remedy() {
     let sandbox = Sandbox::new();
-    sandbox.shell(&format!("cp -r '{0}' sfo; cp -r '{0}' prx", rom("titles/modules").display())).exits(0);
+    sandbox.shell(&format!("cp -r '{0}' sfo; cp -r '{0}' prx", rom("titles/modules"))).exits(0);
     sandbox
         .shell("truncate -s 30 sfo/PARAM.SFO; truncate -s 300 prx/USRDIR/plugin.sprx; head -c 150 hello.elf > cut.elf")
         .exits(0);
