@@ -1,7 +1,7 @@
-# Builds the benchmark's programs into ../build/workloads: NAME.ps3.elf and NAME.native from one source.
+# Builds the benchmark's programs into ../../target/workloads: NAME.ps3.elf and NAME.native from one source.
 # The titles are the database workload linked with large libraries that it never calls, as at a game's boot.
 
-OUT := ../build/workloads
+OUT := ../../target/workloads
 CROSS := powerpc64-linux-gnu-
 FLAGS := -O2 -w -fno-pie -fno-stack-protector -U_FORTIFY_SOURCE -DNDEBUG -fsigned-char -ffp-contract=off \
 	-fno-math-errno -fno-asynchronous-unwind-tables -Iruntime

@@ -12,7 +12,7 @@ use std::{
 pub const MIB: f64 = (1 << 20) as f64;
 
 fn built(name: &str, kind: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("../cases/build/workloads/{name}.{kind}"))
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("../target/workloads/{name}.{kind}"))
 }
 
 /// Its output, and the seconds that it took.

@@ -64,8 +64,11 @@ impl Spread {
 #[test]
 fn any_number_of_workers_writes_the_same_cache() {
     let spread = Spread::new();
+    // Vector code takes LLVM's other instruction selector.
+    spread.sandbox.write("vectors.elf", fs::read(root().join("cases/build/ppu/pitfalls.elf")).unwrap());
     let [one, two, eight] = [1, 2, 8].map(|jobs| {
         spread.cellrig("compile", &format!("--cache {jobs} --jobs {jobs}"));
+        spread.sandbox.cellrig(&format!("compile vectors.elf --cache {jobs} --jobs {jobs}")).exits(0);
         Vec::from_iter(
             spread.units(&jobs.to_string()).into_iter().map(|unit| (fs::read(unit.path).unwrap(), unit.name)),
         )

@@ -1,5 +1,6 @@
 //! The `cellrig` command, used as people and their scripts use it.
 
+mod arena;
 mod bisect;
 mod cache_verdicts;
 mod checkout;
