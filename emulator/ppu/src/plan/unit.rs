@@ -20,14 +20,14 @@ pub struct Unit {
     #[serde(with = "serde_bytes")]
     bytes: Vec<u8>,
     /// A bit for each word at which the unit can be entered.
-    entries: [u64; WORDS / 64],
+    entries: Vec<u64>,
 }
 
 impl Unit {
     /// The chunk at `start`. With modules, it has their code and their entries. Without, it has every
     /// readable word, and each is an entry.
     pub fn new(memory: &Memory, start: u32, modules: Option<&[&Module]>, mut checks: Checks) -> Self {
-        let (mut bytes, mut entries) = (vec![0; 4 * WORDS], [0; WORDS / 64]);
+        let (mut bytes, mut entries) = (vec![0; 4 * WORDS], vec![0; WORDS / 64]);
         let mut add_entry = |address: u32| entries[word_index(address) / 64] |= 1 << (word_index(address) % 64);
         let mut reached = false;
         for (place, pc) in bytes.as_chunks_mut().0.iter_mut().zip((0..CHUNK_WORDS).map(|index| start + 4 * index)) {

@@ -193,9 +193,10 @@ impl Tiers {
         history.samples += 1;
         let first = history.samples == 1;
         if !was_settled {
-            return Ok(if history.is_settled() {
-                self.shared.chunks.at(pc).forget_ways()
-            });
+            if history.is_settled() {
+                self.shared.chunks.at(pc).forget_ways();
+            }
+            return Ok(());
         }
         if self.options.engine != Engine::Llvm {
             return Ok(());
