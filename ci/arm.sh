@@ -46,9 +46,12 @@ find_rust() {
     export RUSTC=$work/rust/bin/rustc RUSTDOC=$work/rust/bin/rustdoc
 }
 
+# Leaves a script that is right alone, or cargo would build everything again.
 script() {
+    local text="#!/bin/sh"$'\n'$2
+    [ "$(cat "$1" 2>/dev/null)" != "$text" ] || return 0
     mkdir -p "$(dirname "$1")"
-    printf '#!/bin/sh\n%s\n' "$2" >"$1"
+    echo "$text" >"$1"
     chmod +x "$1"
 }
 
