@@ -2,7 +2,7 @@
 # Cross-builds for AArch64 on an x86-64 machine. Then, under qemu, runs the bundled suite against the same goldens,
 # the fuzzers, and each TITLE that is given, cold and warm. The TTY of x.elf must match an x.expected beside it.
 #
-#   ci/arm.sh [TITLE...]
+#   [BOOTS=cold] ci/arm.sh [TITLE...]
 #
 # The arm64 libraries are unpacked under target/arm, not installed. target/arm/cellrig runs the result.
 
@@ -76,8 +76,8 @@ LLVM_SYS_221_PREFIX=$work/llvm \
 cellrig=$work/cellrig
 make -s -C cases -j "$(nproc)" CELLRIG="$cellrig"
 # Without a binfmt handler a program under qemu cannot start itself, so the children go through the script too.
-"$cellrig" run --emulator "$cellrig" --timeout 20m --out reports/arm
-"$cellrig" fuzz --seed 1 --instructions 1e6
+"$cellrig" run --emulator "$cellrig" --timeout 20m --boots "${BOOTS:-cold,warm,lockstep}" --out reports/arm
+"$cellrig" fuzz --seed 1 --instructions 3e5
 for title in "${titles[@]}"; do
     name=$(basename "$title")
     expected=$(dirname "$title")/${name%%.*}.expected

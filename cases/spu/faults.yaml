@@ -11,5 +11,9 @@ cases:
   - { name: halt, arguments: [halt], expect: { fault: { kind: spu-halt, pc: 0x500 } } }
   - { name: stop, arguments: [stop], expect: { fault: { kind: spu-stop, pc: 0x600 } } }
   - { name: register, arguments: [register], expect: { fault: { kind: read, address: 0xe0044000 } } }
+  - name: raw-ignored
+    arguments: [raw]
+    expect: &stalled { tty: { contains: the PPU goes on }, fault: { kind: spu-dma, pc: 0x100, address: 0x90000000 } }
+  - { name: raw-awaited, arguments: [raw, awaited], expect: *stalled }
   - { name: wait, arguments: [wait], expect: { fault: { kind: deadlock } } }
   - { name: poll, arguments: [poll], expect: { fault: { kind: deadlock } } }

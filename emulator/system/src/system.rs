@@ -148,7 +148,7 @@ impl System {
 
     /// Ends the run, unless it has ended already. A call returns the failure.
     pub(crate) fn end(&mut self, outcome: Outcome) -> Failure {
-        self.end_with(Ok(outcome))
+        self.end_with(Ok(self.spus.amend(outcome)))
     }
 
     pub(crate) fn fault(&mut self, fault: Fault) -> Failure {

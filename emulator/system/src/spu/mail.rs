@@ -130,7 +130,7 @@ impl System {
     fn bad_request(&mut self, thread: u32, kind: &str, cause: &str) -> Failure {
         let spu = self.spu_thread(thread).expect("a thread that runs exists").spu;
         let pc = self.spus.cluster[spu].context.pc.wrapping_sub(4) % cellrig_spu::LOCAL_STORE_SIZE;
-        self.spu_fault(spu, kind, pc, None, cause)
+        self.fault(self.spu_fault(spu, kind, pc, None, cause))
     }
 
     fn port(&mut self, thread: u32, port: u8) -> CellResult<Option<u32>> {

@@ -16,7 +16,7 @@ use cellrig_ppu::Engine;
 use cellrig_spu::{Cluster, Event, FaultKind, Policy, SpuId, TURN, Tier, disassemble};
 use std::{collections::BTreeMap, sync::Arc};
 
-use crate::{DeviceValue, Error, Fault, Options, ThreadReport, prelude::*};
+use crate::{DeviceValue, Error, Fault, Options, Outcome, ThreadReport, prelude::*};
 
 /// The Cell has eight. One is switched off and one is the system's.
 const SPUS: u32 = 6;
@@ -31,6 +31,9 @@ pub struct Spus {
     /// The groups that have started and not ended, in the order in which those of one priority get SPUs.
     started: Vec<u32>,
     printf: Option<printf::Callbacks>,
+    /// The first raw SPU whose DMA met an unmapped page. On a console it waits for the page while the process
+    /// goes on, so its fault is held back until the title reads one of its registers, ends or hangs.
+    stall: Option<(SpuId, Fault)>,
     /// Ends the PPU's slice when the next turn is due.
     alarm: Option<Alarm>,
     /// The PPU's instruction count at the last turn.
@@ -60,8 +63,19 @@ impl Spus {
             raw: Default::default(),
             started: Vec::new(),
             printf: None,
+            stall: None,
             alarm: None,
             ppu_instructions: 0,
+        }
+    }
+
+    /// The ending of a run, or else the fault that was held back.
+    pub(crate) fn amend(&self, outcome: Outcome) -> Outcome {
+        match (&self.stall, &outcome) {
+            (Some((_, fault)), Outcome::Exited { .. } | Outcome::Deadlock { .. } | Outcome::Limit { .. }) => {
+                Outcome::Fault(fault.clone())
+            }
+            _ => outcome,
         }
     }
 
@@ -139,33 +153,33 @@ impl System {
             (Owner::Raw(number), Event::Fault(fault)) if fault.kind == FaultKind::Halt => {
                 self.raw(number).map(|raw| raw.raise(raw::HALTED))
             }
-            // On a console its MFC waits for the title to map the page, and the rest of the process goes on.
-            (Owner::Raw(number), Event::Fault(fault)) if matches!(fault.kind, FaultKind::Storage(_)) => {
-                self.emit(crate::Event::Warning(&format!(
-                    "raw SPU {number} stalls at {:#07x}: {}",
-                    fault.pc, fault.kind
-                )));
-                Ok(())
-            }
             (Owner::Raw(number), Event::Stopped(_)) => self.raw(number).map(|raw| raw.raise(raw::STOPPED)),
             (Owner::Raw(_), Event::InterruptMail) => Ok(()),
             (Owner::Thread(thread), Event::Stopped(code)) => self.serve_stop(thread, code),
             (Owner::Thread(thread), Event::InterruptMail) => self.serve_mail(thread),
-            (_, Event::Fault(fault)) => {
+            (owner, Event::Fault(fault)) => {
                 let kind = match fault.kind {
                     FaultKind::Instruction => "spu-instruction",
                     FaultKind::Halt => "spu-halt",
                     FaultKind::Channel { .. } => "spu-channel",
                     _ => "spu-dma",
                 };
-                Err(self.spu_fault(spu, kind, fault.pc, fault.kind.address(), &fault.kind.to_string()))
+                let report = self.spu_fault(spu, kind, fault.pc, fault.kind.address(), &fault.kind.to_string());
+                if !matches!((owner, fault.kind), (Owner::Raw(_), FaultKind::Storage(_))) {
+                    return Err(self.fault(report));
+                }
+                if self.spus.stall.is_none() {
+                    self.emit(crate::Event::Warning(&format!("the title goes on without an SPU, after a {report}")));
+                    self.spus.stall = Some((spu, report));
+                }
+                Ok(())
             }
         }
     }
 
-    fn spu_fault(&mut self, spu: SpuId, kind: &str, pc: u32, address: Option<u32>, cause: &str) -> Failure {
+    fn spu_fault(&self, spu: SpuId, kind: &str, pc: u32, address: Option<u32>, cause: &str) -> Fault {
         let detail = format!("{} ({cause})", disassemble(self.spus.cluster[spu].store.word(pc), pc));
-        self.fault(Fault { kind: kind.into(), address, pc: Some(pc), thread: self.spu_label(spu), detail })
+        Fault { kind: kind.into(), address, pc: Some(pc), thread: self.spu_label(spu), detail }
     }
 
     pub fn spu_label(&self, spu: SpuId) -> String {

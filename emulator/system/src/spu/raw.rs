@@ -49,8 +49,12 @@ impl System {
     pub(crate) fn access_spu_register(&mut self, address: u32, written: Option<u32>) {
         self.clock.now += REGISTER_CYCLES;
         self.run_spus();
-        let (spu, offset) = (self.raw_spu((address - RAW_BASE) / WINDOW_SIZE).ok(), address % WINDOW_SIZE);
-        let answer = spu.and_then(|spu| match written {
+        let (number, offset) = ((address - RAW_BASE) / WINDOW_SIZE, address % WINDOW_SIZE);
+        let read = self.raw(number).ok().filter(|_| written.is_none()).map(|raw| raw.spu);
+        if let Some((_, fault)) = self.spus.stall.take_if(|(stalled, _)| read == Some(*stalled)) {
+            self.fault(fault);
+        }
+        let answer = self.raw_spu(number).ok().and_then(|spu| match written {
             None => spu.read_register(offset),
             Some(value) => spu.write_register(offset, value).map(|()| value),
         });
