@@ -125,10 +125,12 @@ fn step(mut cpu: Cpu) {
 
 #[inline(always)]
 fn interpret(cpu: Cpu) -> Stop {
-    let (shared, pc, start) = (cpu.shared(), cpu.registers.pc, cpu.now());
+    let (shared, pc) = (cpu.shared(), cpu.registers.pc);
+    let worked = || cpu.now() - shared.device_cycles.get();
+    let start = worked();
     cpu.restore_host_mode();
     let stop = shared.chunks.at(pc).slots().run(cpu, word_index(pc));
-    shared.interpreted.update(|count| count + (cpu.now() - start));
+    shared.interpreted.update(|count| count + (worked() - start));
     stop
 }
 

@@ -63,6 +63,8 @@ pub struct Shared {
     samples: Cell<u64>,
     pub interpreted: Cell<u64>,
     pub device_answer: Cell<Option<u32>>,
+    /// The cycles that devices have taken to answer, in which no instruction ran.
+    pub device_cycles: Cell<u64>,
     pub host_fault: Cell<HostFault>,
     pub watcher: RefCell<Option<Watcher>>,
     /// The running thread's way out, and the bottom of its stack.
@@ -87,6 +89,7 @@ impl Shared {
             samples: Cell::default(),
             interpreted: Cell::default(),
             device_answer: Cell::default(),
+            device_cycles: Cell::default(),
             host_fault: Cell::default(),
             watcher: RefCell::default(),
             yielder: Cell::new(ptr::null()),

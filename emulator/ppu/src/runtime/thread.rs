@@ -95,7 +95,9 @@ pub fn access_device(mut cpu: Cpu, pc: u32, address: u32, written: Option<u32>) 
     let shared = cpu.shared();
     let done = pc.wrapping_sub(cpu.run_start) / 4;
     (cpu.budget, cpu.registers.pc) = (cpu.budget - i64::from(done), pc);
+    let asked = cpu.now();
     suspend(cpu, Request::Device { address, written });
+    shared.device_cycles.update(|cycles| cycles + (cpu.now() - asked));
     cpu.run_start = pc;
     let kind = if written.is_some() { FaultKind::Write } else { FaultKind::Read };
     shared.device_answer.take().unwrap_or_else(|| fault(cpu, kind, address))
