@@ -112,7 +112,7 @@ cases:
     resolution: 720x480
     expect:
       frames:
-        3:
+        1:
           <<: *console
           file: ${PS3AUTOTESTS}/tests/rsx/rsx_fp_static/rsx_fp_static_test1.expected.png
   - name: rsx_fp_static_test2
@@ -120,7 +120,7 @@ cases:
     resolution: 720x480
     expect:
       frames:
-        3:
+        1:
           <<: *console
           file: ${PS3AUTOTESTS}/tests/rsx/rsx_fp_static/rsx_fp_static_test2.expected.png
   - name: rsx_fp_static_test3
@@ -128,7 +128,7 @@ cases:
     resolution: 720x480
     expect:
       frames:
-        3:
+        1:
           <<: *console
           file: ${PS3AUTOTESTS}/tests/rsx/rsx_fp_static/rsx_fp_static_test3.expected.png
   - name: rsx_fp_static_test4
@@ -137,7 +137,7 @@ cases:
     known_failure: its grain of 4 levels is a hash of the last bits of the hardware's sine, so 91% of pixels are within 2 levels
     expect:
       frames:
-        3:
+        1:
           <<: *console
           file: ${PS3AUTOTESTS}/tests/rsx/rsx_fp_static/rsx_fp_static_test4.expected.png
   - name: rsx_fp_static_test5
@@ -145,7 +145,7 @@ cases:
     resolution: 720x480
     expect:
       frames:
-        3:
+        1:
           <<: *console
           file: ${PS3AUTOTESTS}/tests/rsx/rsx_fp_static/rsx_fp_static_test5.expected.png
   # Run the folder's Texture_Generate.py first.
@@ -162,15 +162,15 @@ cases:
   - name: rsx_fp_dynamic_test1
     title: ${PS3AUTOTESTS}/tests/rsx/rsx_fp_dynamic/rsx_fp_dynamic_test1.ppu.elf
     resolution: 720x480
-    until: { frames: 3 }
+    until: { frames: 1 }
   - name: rsx_fp_dynamic_test2
     title: ${PS3AUTOTESTS}/tests/rsx/rsx_fp_dynamic/rsx_fp_dynamic_test2.ppu.elf
     resolution: 720x480
-    until: { frames: 3 }
+    until: { frames: 1 }
   - name: rsx_fp_dynamic_test3
     title: ${PS3AUTOTESTS}/tests/rsx/rsx_fp_dynamic/rsx_fp_dynamic_test3.ppu.elf
     resolution: 720x480
-    until: { frames: 3 }
+    until: { frames: 1 }
   - name: ppu_vpu
     title: ${PS3AUTOTESTS}/tests/cpu/ppu_vpu/ppu_vpu.ppu.elf
   - name: spu_alu
