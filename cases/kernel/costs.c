@@ -18,7 +18,8 @@ static void idle(u64 unused) { SYSCALL(SLEEP, 1000); }
 int main(void) {
     long errors = SYSCALL(MUTEX_CREATE, &mutex, MUTEX_ATTRIBUTES(PRIORITY, NOT_RECURSIVE))
         | USER(sys_lwmutex_create, lwmutex, MUTEX_ATTRIBUTES(PRIORITY, NOT_RECURSIVE))
-        | SYSCALL(SEMAPHORE_CREATE, &ping, ATTRIBUTES(FIFO, 0), 0, 1) | SYSCALL(SEMAPHORE_CREATE, &pong, ATTRIBUTES(FIFO, 0), 0, 1)
+        | SYSCALL(SEMAPHORE_CREATE, &ping, ATTRIBUTES(FIFO, 0), 0, 1)
+            | SYSCALL(SEMAPHORE_CREATE, &pong, ATTRIBUTES(FIFO, 0), 0, 1)
         | FS(Open, "/dev_hdd1/file", READ_WRITE | CREATE, &file, 0, 0) | FS(Write, file, buffer, sizeof buffer, 0);
     thread_start(answer, 0, 1001, "answer");
     for (int round = 0; round < 20; round++) {
@@ -26,7 +27,8 @@ int main(void) {
         REPEAT("call", 100000, !SYSCALL(PROCESS_GETPID));
         REPEAT("lwmutex", 100000, USER(sys_lwmutex_lock, lwmutex, 0) ?: USER(sys_lwmutex_unlock, lwmutex));
         REPEAT("mutex", 100000, SYSCALL(MUTEX_LOCK, mutex, 0) ?: SYSCALL(MUTEX_UNLOCK, mutex));
-        REPEAT(round < 10 ? "handover" : "crowded", 10000, SYSCALL(SEMAPHORE_POST, ping, 1) ?: SYSCALL(SEMAPHORE_WAIT, pong, 0));
+        REPEAT(round < 10 ? "handover" : "crowded", 10000, SYSCALL(SEMAPHORE_POST, ping, 1)
+            ?: SYSCALL(SEMAPHORE_WAIT, pong, 0));
         REPEAT("read-4k", 10000, FS(ReadWithOffset, file, 0, buffer, 4096, 0));
         REPEAT("read-1m", 50, FS(ReadWithOffset, file, 0, buffer, sizeof buffer, 0));
     }

@@ -12,7 +12,8 @@ static long create(u32 protocol, u32 recursive) {
 
 static long create_cond(void) {
     u32 attributes[6] = {PRIVATE};
-    return light ? USER(sys_lwcond_create, lwcond, lwmutex, attributes) : SYSCALL(COND_CREATE, &cond, mutex, attributes);
+    return light ? USER(sys_lwcond_create, lwcond, lwmutex, attributes)
+        : SYSCALL(COND_CREATE, &cond, mutex, attributes);
 }
 
 static long destroy(void) { return light ? USER(sys_lwmutex_destroy, lwmutex) : SYSCALL(MUTEX_DESTROY, mutex); }
@@ -23,7 +24,9 @@ static long destroy_cond(void) { return light ? USER(sys_lwcond_destroy, lwcond)
 static long wait(u64 time) { return light ? USER(sys_lwcond_wait, lwcond, time) : SYSCALL(COND_WAIT, cond, time); }
 static long signal(void) { return light ? USER(sys_lwcond_signal, lwcond) : SYSCALL(COND_SIGNAL, cond); }
 static long signal_all(void) { return light ? USER(sys_lwcond_signal_all, lwcond) : SYSCALL(COND_SIGNAL_ALL, cond); }
-static long signal_to(u64 to) { return light ? USER(sys_lwcond_signal_to, lwcond, to) : SYSCALL(COND_SIGNAL_TO, cond, to); }
+static long signal_to(u64 to) {
+    return light ? USER(sys_lwcond_signal_to, lwcond, to) : SYSCALL(COND_SIGNAL_TO, cond, to);
+}
 
 static void pass(u64 letter) { lock(0), note(letter), unlock(); }
 static void listen(u64 letter) { lock(0), wait(0), note(letter), unlock(); }
@@ -94,7 +97,8 @@ static void hog(u64 unused) { while (!stop) SYSCALL(PROCESS_GETPID); }
 /* Two busy threads starve the holder of a lock, unless a waiter lends it its priority. */
 static void check_inheritance(u32 protocol, long expected) {
     create(protocol, NOT_RECURSIVE), stop = false;
-    u64 threads[] = {start_and_settle(hold_and_nap, 'h', 2000), start_and_settle(hog, 0, 1500), start_and_settle(hog, 0, 1500)};
+    u64 threads[] = {start_and_settle(hold_and_nap, 'h', 2000), start_and_settle(hog, 0, 1500),
+        start_and_settle(hog, 0, 1500)};
     CHECK(lock(3000), expected);
     unlock(), stop = true;
     join_three(threads);

@@ -33,7 +33,11 @@ static void jump(void) { __asm__ volatile("mtctr %0; bctr" :: "r"(0x7000000) : "
 static void library_pointer(void) { USER(_sys_memcpy, array, 0x12345678, 8); }
 static void callback_pointer(void) { USER(_sys_qsort, array, 2, 4, 0x12345678); }
 static void free_twice(void) { long block = USER(_sys_malloc, 8); USER(_sys_free, block), USER(_sys_free, block); }
-static void freed_page(void) { SYSCALL(MEMORY_ALLOCATE, 1 << 20, 0, array), SYSCALL(MEMORY_FREE, array[0]), ++*(volatile u32 *)POINTER(array[0]); }
+static void freed_page(void) {
+    SYSCALL(MEMORY_ALLOCATE, 1 << 20, 0, array);
+    SYSCALL(MEMORY_FREE, array[0]);
+    ++*(volatile u32 *)POINTER(array[0]);
+}
 static void absent_function(void) { CALL(cellSpurs, cellSpursInitialize); }
 static void unknown_function(void) { CALL(cellNothing, cellNothingAtAll); }
 static void unknown_syscall(void) { SYSCALL(1023); }

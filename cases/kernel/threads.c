@@ -70,7 +70,8 @@ static void check_ends(void) {
 
 /* The console has two hardware threads: two busy threads starve a third of lower priority. */
 static void check_priorities(void) {
-    u64 threads[] = {start_and_settle(spin, 'a', 1100), start_and_settle(spin, 'b', 1200), start_and_settle(spin, 'c', 1300)};
+    u64 threads[] = {start_and_settle(spin, 'a', 1100), start_and_settle(spin, 'b', 1200),
+        start_and_settle(spin, 'c', 1300)};
     CHECK_NOTES("ab");
     CHECK(SYSCALL(THREAD_SET_PRIORITY, threads[2], 1050), 0);
     CHECK_NOTES("c");

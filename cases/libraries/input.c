@@ -15,7 +15,8 @@ static void check_absent_devices(void) {
     CHECK(IO(KbRead, 0, info), KEYBOARD + NO_DEVICE);
     CHECK(IO(KbSetReadMode, 0, 2), KEYBOARD + BAD_PARAMETER);
     CHECK(IO(KbSetReadMode, 0, 1) ?: IO(KbGetConfiguration, 0, info) ?: info[1], 1);
-    CHECK(IO(KbCnvRawCode, 0, 0, 2, 0x04) << 16 | IO(KbCnvRawCode, 0, 2, 2, 0x04) << 8 | IO(KbCnvRawCode, 0, 2, 2, 0x38), 0x41613f);
+    CHECK(IO(KbCnvRawCode, 0, 0, 2, 0x04) << 16 | IO(KbCnvRawCode, 0, 2, 2, 0x04) << 8
+        | IO(KbCnvRawCode, 0, 2, 2, 0x38), 0x41613f);
     CHECK(IO(KbCnvRawCode, 0, 0, 1, 0x62) << 16 | IO(KbCnvRawCode, 0, 0, 0, 0x3a), 0x4030803a);
     CHECK(IO(MouseInit, 128), MOUSE + BAD_PARAMETER);
     CHECK(IO(MouseInit, 1) ?: IO(MouseGetInfo, info) ?: info[0] << 8 | info[1], 0x100);
@@ -59,7 +60,8 @@ int main(void) {
     for (int flips = 0; !is_over; flips++) {
         IO(PadGetData, 0, &data);
         u16 *word = data.words;
-        if (data.length) printf("flip %d: buttons %02x %02x, left stick %u %u, cross %u\n", flips, word[2], word[3], word[6], word[7], word[14]);
+        if (data.length)
+            printf("flip %d: buttons %02x %02x, left stick %u %u, cross %u\n", flips, word[2], word[3], word[6], word[7], word[14]);
         GCM(cellGcmResetFlipStatus);
         GCM(cellGcmSetFlipImmediate, 0);
         while (GCM(cellGcmGetFlipStatus)) usleep(1000);

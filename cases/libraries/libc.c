@@ -4,7 +4,8 @@
 static char text[128];
 static u32 pool;
 
-#define PRINTS(expected, ...) (CHECK(USER(_sys_sprintf, text, __VA_ARGS__), strlen(expected)), CHECK_TEXT(text, expected))
+#define PRINTS(expected, ...) (CHECK(USER(_sys_sprintf, text, __VA_ARGS__), strlen(expected)), \
+    CHECK_TEXT(text, expected))
 
 static long through_a_list(u32 size, const char *format, ...) {
     va_list values;
@@ -17,7 +18,8 @@ static void check_printf(void) {
     PRINTS("   42|42   |00042|+42| 42|  -042|", "%5d|%-5d|%05d|%+d|% d|%06.3d|%.0d", 42, 42, 42, 42, 42, -42, 0);
     PRINTS("-9223372036854775808 ff -1 0x10", "%lld %hhx %hd %p", INT64_MIN, 0x1ff, 0xffff, 16);
     PRINTS("ab    |  abc|(null)", "%*.*s|%5s|%s", -6, 2, "abc", "abc", 0);
-    PRINTS("1.500000 -0.13 1.2e+03 0.0001 1E-05 100 inf", "%f %.2f %.1e %g %G %g %f", 1.5, -0.126, 1234.0, 1e-4, 1e-5, 100.0, __builtin_inf());
+    PRINTS("1.500000 -0.13 1.2e+03 0.0001 1E-05 100 inf", "%f %.2f %.1e %g %G %g %f",
+        1.5, -0.126, 1234.0, 1e-4, 1e-5, 100.0, __builtin_inf());
     PRINTS("1 2 3 4 5 6 7 8 9", "%d %d %d %d %d %d %d %d %d", 1, 2, 3, 4, 5, 6, 7, 8, 9);
     CHECK(through_a_list(5, "%s%d", "abc", 123), 6);
     CHECK_TEXT(text, "abc1");

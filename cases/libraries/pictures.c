@@ -17,7 +17,9 @@ static long decode_png(u32 order, u32 space, u32 depth, bool fix_alpha, u64 pitc
         ?: PNG(DecodeData, decoder, stream, memset(pixels, 0x55, 64), &pitch, result);
 }
 
-static long open_png(u32 *source) { return PNG(Open, decoder, &stream, source, result) ?: PNG(ReadHeader, decoder, stream, header); }
+static long open_png(u32 *source) {
+    return PNG(Open, decoder, &stream, source, result) ?: PNG(ReadHeader, decoder, stream, header);
+}
 
 static void check_png(void) {
     u32 file;
@@ -25,15 +27,18 @@ static void check_png(void) {
     CHECK(PNG(Create, &decoder, threads, result) ?: open_png((u32[8]){0, ADDRESS("/app_home/none.png")}), PNG_ERROR(7));
     CHECK(open_png(IN_MEMORY(noise_jpeg, noise_jpeg.size)), PNG_ERROR(1));
     CHECK(decode_png(TOP_DOWN, RGB, 8, false, 9), PNG_ERROR(4));
-    CHECK(open_png(IN_MEMORY(palette_png, palette_png.size - 25)) ?: decode_png(TOP_DOWN, RGB, 8, false, 9), PNG_ERROR(2));
+    CHECK(open_png(IN_MEMORY(palette_png, palette_png.size - 25))
+        ?: decode_png(TOP_DOWN, RGB, 8, false, 9), PNG_ERROR(2));
 
-    FS(Open, "/dev_hdd0/tmp/packed", WRITE_ONLY | CREATE, &file, 0, 0), FS(Write, file, &palette_png, 4 + palette_png.size, 0);
+    FS(Open, "/dev_hdd0/tmp/packed", WRITE_ONLY | CREATE, &file, 0, 0),
+        FS(Write, file, &palette_png, 4 + palette_png.size, 0);
     CHECK(open_png((u32[8]){0, ADDRESS("/dev_hdd0/tmp/packed"), 0, 4}), 0);
     CHECK(memcmp(header, (u32[]){3, 2, 1, PALETTE, 4, 0, 0x1f}, sizeof header), 0);
     CHECK(decode_png(TOP_DOWN, ARGB, 8, false, 11), PNG_ERROR(3));
     CHECK(decode_png(TOP_DOWN, ARGB, 8, false, 16) ?: memcmp(shape, (u32[]){0, 12, 3, 2, 4, 8, 0, ARGB}, 32), 0);
     CHECK(memcmp(pixels, (u32[]){0xffff0000, 0xff00ff00, 0xff0000ff, 0x55555555, 0xff0a141e, -1, 0}, 28), 0);
-    CHECK(decode_png(BOTTOM_UP, RGBA, 8, true, 12) ?: memcmp(pixels, (u32[]){0x0a141e80, 0xffffff80, 0x80, 0xff000080}, 16), 0);
+    CHECK(decode_png(BOTTOM_UP, RGBA, 8, true, 12)
+        ?: memcmp(pixels, (u32[]){0x0a141e80, 0xffffff80, 0x80, 0xff000080}, 16), 0);
     CHECK(decode_png(TOP_DOWN, RGB, 16, false, 18) ?: memcmp(pixels + 18, "\x0a\x0a\x14\x14\x1e\x1e", 6), 0);
     CHECK(decode_png(TOP_DOWN, GRAY, 8, false, 3) ?: memcmp(pixels, (u8[]){76, 150, 29, 18, 255, 0}, 6), 0);
     CHECK(PNG(DecodeData, decoder, stream, BAD_POINTER, &(u64){3}, result), PNG_ERROR(3));
@@ -53,7 +58,8 @@ static long decode_jpeg(u32 *stop, u32 scale) {
 
 /* The colours are those that libjpeg decodes. */
 static void check_jpeg(void) {
-    CHECK(JPEG(Create, &decoder, threads, result) ?: JPEG(Open, decoder, &stream, IN_MEMORY(noise_jpeg, noise_jpeg.size), result), 0);
+    CHECK(JPEG(Create, &decoder, threads, result) ?: JPEG(Open, decoder, &stream, IN_MEMORY(noise_jpeg,
+        noise_jpeg.size), result), 0);
     CHECK(JPEG(ReadHeader, decoder, stream, header) ?: memcmp(header, (u32[]){43, 21, 3, YCBCR}, 16), 0);
     CHECK(decode_jpeg(NULL, 3), ERROR(0x80611103));
     CHECK(decode_jpeg(&(u32){1}, 1) ?: result[2], 1);

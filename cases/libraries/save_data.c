@@ -5,10 +5,14 @@
 enum { NEXT, LAST, NO_DATA = -4, READ = 0, WRITE, DELETE, WRITE_WITHIN, PROTECTED = 0, NORMAL, ICON, RECREATE = 2 };
 
 typedef struct { s32 verdict; u32 unused[3], user_data; } Result;
-typedef struct { char title[128], subtitle[128], detail[1024]; u32 attribute, level; char tag[8], reserved[256]; } Description;
+typedef struct {
+    char title[128], subtitle[128], detail[1024]; u32 attribute, level; char tag[8], reserved[256];
+} Description;
 typedef struct { u32 kind, padding; u64 size, dates[3]; char name[16]; } File;
 typedef struct { u32 total, listed, entries; } Listing;
-typedef struct { u32 free, is_new; u64 dates[3]; char name[32]; Description description; u32 foreign, size, system; Listing files; } Status;
+typedef struct {
+    u32 free, is_new; u64 dates[3]; char name[32]; Description description; u32 foreign, size, system; Listing files;
+} Status;
 typedef struct { u32 operation, reserved, kind, key[4], name, offset, size, buffer_size, buffer; } Request;
 
 static union { File files[4]; char saves[4][48]; } listed;
@@ -36,7 +40,8 @@ static void plan(u32 operation, u32 kind, const char *name, u32 offset, const ch
 }
 
 #define RUN(call, ...) ({ \
-    long result = CALL(cellSysutil, cellSaveData##call, 0, __VA_ARGS__, FUNCTION(on_status), FUNCTION(on_file), -1, 0); \
+    long result = CALL(cellSysutil, cellSaveData##call, 0, __VA_ARGS__, FUNCTION(on_status), FUNCTION(on_file), \
+        -1, 0); \
     request_count = 0, result; })
 #define SAVE(name) RUN(AutoSave2, name, 0, buffers)
 #define LOAD(name) RUN(AutoLoad2, name, 0, buffers)
@@ -64,16 +69,21 @@ int main(void) {
     CHECK(status.is_new, 1);
     verdict = NEXT;
 
-    plan(WRITE, PROTECTED, "STATE", 0, "0123456789", 10), plan(WRITE, ICON, NULL, 0, "png", 3), plan(WRITE, NORMAL, "OLD", 0, "x", 1);
+    plan(WRITE, PROTECTED, "STATE", 0, "0123456789", 10);
+    plan(WRITE, ICON, NULL, 0, "png", 3);
+    plan(WRITE, NORMAL, "OLD", 0, "x", 1);
     CHECK(SAVE("GAME-A") ?: moved, 14);
-    plan(WRITE, PROTECTED, "STATE", 4, "abc", 3), plan(WRITE_WITHIN, PROTECTED, "STATE", 1, "-", 1), plan(DELETE, NORMAL, "OLD", 0, NULL, 0);
+    plan(WRITE, PROTECTED, "STATE", 4, "abc", 3);
+    plan(WRITE_WITHIN, PROTECTED, "STATE", 1, "-", 1);
+    plan(DELETE, NORMAL, "OLD", 0, NULL, 0);
     CHECK(SAVE("GAME-A") ?: status.files.total, 3);
     plan(READ, PROTECTED, "STATE", 0, read, 15);
     CHECK(LOAD("GAME-A") ?: moved, 7);
     CHECK_TEXT(read, "0-23abc");
     CHECK(memcmp(&status.description, &description, sizeof description), 0);
     CHECK(status.is_new << 16 | status.files.listed << 8 | (status.size - status.system), 0x202);
-    CHECK(listed.files[0].kind << 16 | listed.files[1].kind << 8 | listed.files[1].size, ICON << 16 | PROTECTED << 8 | 7);
+    CHECK(listed.files[0].kind << 16 | listed.files[1].kind << 8 | listed.files[1].size, ICON << 16
+        | PROTECTED << 8 | 7);
     CHECK_TEXT(contents("/dev_hdd0/home/00000001/savedata/GAME-A/ICON0.PNG"), "png");
 
     plan(READ, NORMAL, "OLD", 0, read, 1);
@@ -91,7 +101,8 @@ int main(void) {
     CHECK(RUN(ListLoad2, newest_first, buffers, FUNCTION(offer_all)) ?: strcmp(status.name, "GAME-A"), 0);
     CHECK(RUN(ListLoad2, ((u32[4]){0, 0, ADDRESS("NONE")}), buffers, FUNCTION(offer_all)), 1);
     focus = 2, new_save[1] = ADDRESS("GAME-C");
-    CHECK(RUN(ListSave2, newest_first, buffers, FUNCTION(offer_all)) ?: status.is_new + strcmp(status.name, "GAME-C"), 1);
+    CHECK(RUN(ListSave2, newest_first, buffers, FUNCTION(offer_all))
+        ?: status.is_new + strcmp(status.name, "GAME-C"), 1);
     mode = RECREATE;
     CHECK(SAVE("GAME-A") ?: LOAD("GAME-A") ?: status.files.total, 0);
     write_text("/dev_hdd0/home/00000001/savedata/GAME-A/PARAM.SFO", TRUNCATE, "damaged");

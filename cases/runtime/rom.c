@@ -44,7 +44,8 @@ void usleep(u64 microseconds) { SYSCALL(141, microseconds); }
 
 u64 thread_start(void (*entry)(u64), u64 argument, int priority, const char *name) {
     u64 thread;
-    long error = CALL(sysPrxForUser, sys_ppu_thread_create, &thread, FUNCTION(entry), argument, priority, 0x8000, 1, name);
+    long error = CALL(sysPrxForUser, sys_ppu_thread_create, &thread, FUNCTION(entry),
+        argument, priority, 0x8000, 1, name);
     if (error) CHECK(error, 0);
     return thread;
 }

@@ -2,7 +2,9 @@
 #include "lv2.h"
 
 #define ORIGINAL "/dev_hdd0/game/CRIG00001/USRDIR/data/original.txt"
-typedef struct __attribute__((packed)) { u32 mode, user, group; u64 accessed, modified, created, size, block_size; } Stat;
+typedef struct __attribute__((packed)) {
+    u32 mode, user, group; u64 accessed, modified, created, size, block_size;
+} Stat;
 
 static u32 file;
 static u64 count;
@@ -13,7 +15,8 @@ static const char *listing(const char *path) {
     struct { u8 kind, length; char name[256]; } entry;
     u32 folder, length = 0;
     if (FS(Opendir, path, &folder)) return "(none)";
-    while (FS(Readdir, folder, &entry, &count), count) length += USER(_sys_sprintf, text + length, "%s%s ", entry.name, entry.kind == 1 ? "/" : "");
+    while (FS(Readdir, folder, &entry, &count), count)
+        length += USER(_sys_sprintf, text + length, "%s%s ", entry.name, entry.kind == 1 ? "/" : "");
     return FS(Closedir, folder), text;
 }
 
@@ -46,7 +49,8 @@ static void check_errors(void) {
 
 static void check_writing(void) {
     char text[8] = "";
-    CHECK(FS(Open, "/app_home/new.txt", READ_WRITE | CREATE, &file) ?: FS(Write, file, "0123456789", 10, &count) ?: count, 10);
+    CHECK(FS(Open, "/app_home/new.txt", READ_WRITE | CREATE, &file) ?: FS(Write, file, "0123456789", 10, &count)
+        ?: count, 10);
     CHECK(FS(Lseek, file, -4L, 2, &count) ?: count, 6);
     CHECK(FS(WriteWithOffset, file, 7, "-", 1, 0) ?: FS(Read, file, text, 7, &count) ?: count, 4);
     CHECK_TEXT(text, "6-89");

@@ -8,7 +8,9 @@ static long load(const char *path) { return PRX(load_module, path, 0, 0); }
 static long add(u32 amount) { return CALL(plugin, plugin_add, amount); }
 
 static void check_description(long id) {
-    struct { u64 size; char name[30], version[2]; u32 attributes, start, stop, segment_count, path, room, segments, capacity; } info;
+    struct {
+        u64 size; char name[30], version[2]; u32 attributes, start, stop, segment_count, path, room, segments, capacity;
+    } info;
     u64 segments[2][5];
     char path[64];
     info = (typeof(info)){sizeof info, .path = ADDRESS(path), sizeof path, ADDRESS(segments), 2};

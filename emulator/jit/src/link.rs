@@ -16,6 +16,7 @@ const STUB: [u8; 8] = [0x50, 0, 0, 0x58, 0, 2, 0x1f, 0xd6]; // ldr x16, +8; br x
 
 /// Machine code and its constants. It runs at any aligned address and holds no host address.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct Blob {
     #[serde(with = "serde_bytes")]
     pub(crate) bytes: Vec<u8>,
@@ -27,6 +28,23 @@ pub struct Blob {
     /// For each marked access, how far its offset and its site are from the previous one's. Kept apart
     /// and as differences because that compresses best.
     pub(crate) site_steps: (Vec<u32>, Vec<i64>),
+}
+
+impl Serialize for Blob {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        Self::serialize(self, serializer)
+    }
+}
+
+/// A checksum shows that a file is whole, not that what it says of its code is true.
+impl<'de> Deserialize<'de> for Blob {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let blob = Self::deserialize(deserializer)?;
+        let fit = |places: &[(String, u32)], size| places.iter().all(|place| place.1 as usize + size <= blob.size());
+        let is_aligned = blob.alignment.is_power_of_two() && blob.alignment <= 4096;
+        let is_sound = is_aligned && fit(&blob.exports, 0) && fit(&blob.imports, 8);
+        is_sound.then_some(blob).ok_or_else(|| serde::de::Error::custom("a place lies outside the code"))
+    }
 }
 
 impl Blob {

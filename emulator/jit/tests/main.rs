@@ -102,3 +102,17 @@ fn a_wrong_object_under_a_valid_checksum_is_found_by_compiling_again() {
     cache.write(&Key::of(&right), &(compile(&wrong).unwrap(), host, recipe));
     assert_eq!(verdict(), Verdict::Differs);
 }
+
+#[test]
+fn code_that_describes_itself_wrongly_under_a_valid_checksum_is_damaged() {
+    let (folder, key) = (tempfile::tempdir().unwrap(), Key::of(&Adder { addend: 1, ballast: 0 }));
+    let cache = Cache::new(Some(folder.path()), "v");
+    let is_read = |alignment: usize, export: u32, import: u32| {
+        let sites: (Vec<u32>, Vec<i64>) = Default::default();
+        cache.write(&key, &(vec![0u8; 16], alignment, vec![("add", export)], vec![("inner", import)], sites));
+        cache.read::<Blob>(&key).is_some()
+    };
+    assert!(is_read(64, 0, 8) && cache.take_notices().is_empty());
+    assert_eq!([is_read(0, 0, 8), is_read(1 << 40, 0, 8), is_read(64, 17, 8), is_read(64, 0, 9)], [false; 4]);
+    assert_eq!(cache.take_notices().len(), 1);
+}

@@ -4,7 +4,7 @@ use cellrig_memory::{Be16, Be32, Memory, Ptr};
 use std::{ops::Range, sync::Arc};
 use zerocopy::{FromBytes, Immutable, IntoBytes};
 
-use crate::{Problem, Relocation};
+use crate::{Problem, Relocation, sfo::before_nul};
 
 const MAX_LIBRARIES: u64 = 1024;
 /// Of imports, of exports, and of the uses of imported variables.
@@ -102,7 +102,7 @@ pub fn exports(memory: &Memory, table: Range<u32>) -> Result<Vec<Export>, Proble
 
 /// A name from the file, up to its NUL, made safe to print.
 pub(crate) fn printable(bytes: &[u8]) -> String {
-    bytes.split(|&byte| byte == 0).next().unwrap_or_default().escape_ascii().to_string()
+    before_nul(bytes).escape_ascii().to_string()
 }
 
 fn libraries(memory: &Memory, table: Range<u32>, usual_size: u32) -> Result<Vec<(u32, Arc<str>, Library)>, Problem> {

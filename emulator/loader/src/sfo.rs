@@ -10,7 +10,8 @@ use crate::{LoadError, Problem, error::read_file};
 
 const MAGIC: [u8; 4] = *b"\0PSF";
 const MAX_ENTRIES: u64 = 256;
-const MAX_FIELD: u64 = 32 << 10;
+const MAX_KEY: u64 = 64;
+const MAX_TEXT: u64 = 32 << 10;
 const TEXT: u16 = 0x0204;
 const NUMBER: u16 = 0x0404;
 
@@ -68,15 +69,19 @@ impl Sfo {
             let entry: Entry = zerocopy::transmute!(*entry);
             let key = u64::from(header.keys) + u64::from(entry.key);
             part("a key", key, 1)?;
-            let key = String::from_utf8_lossy(&before_nul(&bytes[key as usize..], 64)).into_owned();
-            Problem::limit("the size of a value", entry.length.into(), MAX_FIELD)?;
+            let key = before_nul(&bytes[key as usize..]);
+            Problem::limit("the length of a key", key.len() as u64, MAX_KEY)?;
+            let key = str::from_utf8(key).map_err(|_| Problem::Malformed("one of its keys is not text".into()))?;
             let value = part("a value", u64::from(header.values) + u64::from(entry.value), entry.length.into())?;
             let value = match (entry.format.get(), value.try_into()) {
                 (NUMBER, Ok(word)) => SfoValue::Number(u32::from_le_bytes(word)),
                 (NUMBER, Err(_)) => return Err(Problem::Malformed(format!("the number {key:?} is not four bytes"))),
-                _ => SfoValue::Text(before_nul(value, value.len())),
+                _ => {
+                    Problem::limit("the length of a text", before_nul(value).len() as u64, MAX_TEXT)?;
+                    SfoValue::Text(before_nul(value).into())
+                }
             };
-            table.insert(key, value);
+            table.insert(key.into(), value);
         }
         Ok(Self(table))
     }
@@ -118,10 +123,10 @@ impl Sfo {
     }
 
     pub fn set_text(&mut self, key: &str, text: &[u8]) {
-        self.0.insert(key.into(), SfoValue::Text(before_nul(text, text.len())));
+        self.0.insert(key.into(), SfoValue::Text(before_nul(text).into()));
     }
 }
 
-fn before_nul(bytes: &[u8], limit: usize) -> Vec<u8> {
-    bytes.iter().copied().take(limit).take_while(|&byte| byte != 0).collect()
+pub(crate) fn before_nul(bytes: &[u8]) -> &[u8] {
+    bytes.split(|&byte| byte == 0).next().unwrap_or_default()
 }

@@ -149,6 +149,15 @@ fn a_file_that_is_cut_anywhere_is_truncated() {
 }
 
 #[test]
+fn an_sfo_that_could_not_be_written_back_is_refused() {
+    let parse = |key: String, length| Sfo::parse(&Sfo([(key, SfoValue::Text(vec![b'x'; length]))].into()).to_bytes());
+    assert!(parse("K".repeat(64), 32 << 10).is_ok());
+    assert!(matches!(parse("K".repeat(65), 1), Err(Problem::TooLarge { what: "the length of a key", .. })));
+    assert!(matches!(parse("K".into(), 33 << 10), Err(Problem::TooLarge { what: "the length of a text", .. })));
+    assert!(matches!(Sfo::parse(&edited(sfo().to_bytes(), 52, &[0xff])), Err(Problem::Malformed(_))));
+}
+
+#[test]
 fn patches_are_chosen_by_key_and_kept_inside_the_executable() {
     let (_, module, memory) = load(&elf()).unwrap();
     let apply = |text: &str| Patches::parse(text.as_bytes(), "PPU-1")?.apply(&module, &memory);

@@ -26,7 +26,9 @@ library! { "sys_fs", bad_pointer = EFAULT;
         system.write_file(fd, None, buffer, size).and_then(|count| system.put_if(written, count))
     }
 
-    fn cellFsReadWithOffset(system, fd: u32, offset: u64, buffer: u32, size: u64, read: Option<Out<Be64>>) -> CellResult {
+    fn cellFsReadWithOffset(
+        system, fd: u32, offset: u64, buffer: u32, size: u64, read: Option<Out<Be64>>,
+    ) -> CellResult {
         system.read_file(fd, Some(offset), buffer, size).and_then(|count| system.put_if(read, count))
     }
 

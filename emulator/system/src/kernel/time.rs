@@ -18,7 +18,11 @@ const WAKE_MICROS: u64 = 18;
 
 syscalls! {
     141 fn sys_timer_usleep(system, micros: u64) -> CellResult {
-        if micros == 0 { system.yield_thread() } else { system.sleep(clock::micros(micros.saturating_add(WAKE_MICROS))) }
+        if micros == 0 {
+            system.yield_thread()
+        } else {
+            system.sleep(clock::micros(micros.saturating_add(WAKE_MICROS)))
+        }
         Ok(())
     }
 

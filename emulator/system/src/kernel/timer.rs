@@ -94,7 +94,8 @@ syscalls! {
         system.objects.get::<EventQueue>(queue)?;
         ensure(connection(system, id)?.is_none(), EISCONN)?;
         let timer = system.objects.get_mut::<Timer>(id)?;
-        (timer.queue, timer.source, timer.data) = (Some(queue), if name == 0 { id.into() } else { name }, [first, second]);
+        (timer.queue, timer.source, timer.data) =
+            (Some(queue), if name == 0 { id.into() } else { name }, [first, second]);
         Ok(())
     }
 

@@ -148,7 +148,8 @@ library! { "cellAudio", bad_pointer = BAD_PARAMETER;
     fn cellAudioInit(system) -> CellResult {
         ensure(system.libraries.audio.is_none(), ALREADY_INITIALISED)?;
         let mixer = system.every(PERIOD, |system| mix(system).expect("the library's own memory stays mapped"));
-        system.libraries.audio = Some(Audio { ports: [None; 8], queues: Vec::new(), mixed: 0, started: system.now(), mixer });
+        system.libraries.audio =
+            Some(Audio { ports: [None; 8], queues: Vec::new(), mixed: 0, started: system.now(), mixer });
         Ok(())
     }
 

@@ -60,8 +60,11 @@ library! { "cellSysutil", bad_pointer = ILLEGAL_PARAMETER;
         Ok(if (output, coding, rate) == (0, PCM.into(), RATE_48_KHZ.into()) { CHANNELS.into() } else { 0 })
     }
 
-    fn cellAudioOutGetSoundAvailability2(system, output: u32, coding: u32, rate: u32, channels: u32) -> CellResult<u32> {
-        cellAudioOutGetSoundAvailability(system, output, coding, rate).map(|most| if most == channels { most } else { 0 })
+    fn cellAudioOutGetSoundAvailability2(
+        system, output: u32, coding: u32, rate: u32, channels: u32,
+    ) -> CellResult<u32> {
+        cellAudioOutGetSoundAvailability(system, output, coding, rate)
+            .map(|most| if most == channels { most } else { 0 })
     }
 
     fn cellAudioOutGetState(system, output: u32, device: u32, out: Out<State>) -> CellResult {

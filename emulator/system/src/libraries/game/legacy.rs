@@ -32,8 +32,11 @@ struct Status {
 
 library! { "cellSysutil", bad_pointer = BAD_PARAMETER;
     /// The callback answers 0 to go on, 1 to leave things as they are, and anything else to fail.
-    fn cellGameDataCheckCreate2(system, version: u32, name: Ptr<CStr>, dialog: u32, callback: Option<Function>) -> CellResult {
-        let (folder, callback) = named(system, name).zip(callback).filter(|_| version == 0 && dialog <= 1).ok_or(BAD_PARAMETER)?;
+    fn cellGameDataCheckCreate2(
+        system, version: u32, name: Ptr<CStr>, dialog: u32, callback: Option<Function>,
+    ) -> CellResult {
+        let (folder, callback) =
+            named(system, name).zip(callback).filter(|_| version == 0 && dialog <= 1).ok_or(BAD_PARAMETER)?;
         let old = system.read_sfo(&folder, BROKEN)?;
         let text = |key| old.as_ref().and_then(|sfo| sfo.text(key)).unwrap_or_default();
         let (title, id, version) = (padded(text("TITLE")), padded(text("TITLE_ID")), padded(text("VERSION")));
@@ -62,7 +65,9 @@ library! { "cellSysutil", bad_pointer = BAD_PARAMETER;
         })
     }
 
-    fn cellGameDataCheckCreate(system, version: u32, name: Ptr<CStr>, dialog: u32, callback: Option<Function>) -> CellResult {
+    fn cellGameDataCheckCreate(
+        system, version: u32, name: Ptr<CStr>, dialog: u32, callback: Option<Function>,
+    ) -> CellResult {
         cellGameDataCheckCreate2(system, version, name, dialog, callback)
     }
 }

@@ -182,7 +182,8 @@ library! { "cellGame", bad_pointer = BAD_PARAMETER;
 
     fn cellGameGetParamInt(system, id: u32, value: Out<Be32>) -> CellResult {
         let sfo = sfo(system)?;
-        let key = ["PARENTAL_LEVEL", "RESOLUTION", "SOUND_FORMAT"].get(id.wrapping_sub(102) as usize).ok_or(INVALID_ID)?;
+        let key =
+            ["PARENTAL_LEVEL", "RESOLUTION", "SOUND_FORMAT"].get(id.wrapping_sub(102) as usize).ok_or(INVALID_ID)?;
         let number = sfo.number(key).unwrap_or(0);
         system.put(value, number)
     }

@@ -25,9 +25,11 @@ library! { "sysPrxForUser", bad_pointer = EFAULT;
     fn sys_mempool_create(system, id: Out<Be32>, start: u32, size: u64, block_size: u64, align: u64) -> CellResult {
         let align = if align == 0 { 4 } else { align };
         ensure(align.is_power_of_two() && u64::from(start).is_multiple_of(align), EINVAL)?;
-        let block_size = block_size.checked_next_multiple_of(align).filter(|it| (1..=size).contains(it)).ok_or(EINVAL)?;
+        let block_size =
+            block_size.checked_next_multiple_of(align).filter(|it| (1..=size).contains(it)).ok_or(EINVAL)?;
         system.memory.check(start, size as usize, Access::ReadWrite)?;
-        let (count, block_size, (taken, returned)) = ((size / block_size) as u32, block_size as u32, Default::default());
+        let (count, block_size, (taken, returned)) =
+            ((size / block_size) as u32, block_size as u32, Default::default());
         let created = system.objects.insert(Kind::Library, Pool { start, block_size, count, taken, returned })?;
         system.put(id, created)
     }
@@ -44,7 +46,9 @@ library! { "sysPrxForUser", bad_pointer = EFAULT;
     }
 
     fn sys_mempool_try_allocate_block(system, id: u32) -> CellResult<u32> {
-        let Some(pool) = pool(system, id).ok().filter(|pool| pool.taken.len() < pool.count as usize) else { return Ok(0) };
+        let Some(pool) = pool(system, id).ok().filter(|pool| pool.taken.len() < pool.count as usize) else {
+            return Ok(0);
+        };
         let block = pool.returned.pop().unwrap_or(pool.start + pool.taken.len() as u32 * pool.block_size);
         pool.taken.insert(block);
         Ok(block)

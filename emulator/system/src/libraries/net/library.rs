@@ -25,7 +25,9 @@ pub mod thin {
         listen = sys_net_bnet_listen(id: u32, backlog: i32) -> ();
         accept = sys_net_bnet_accept(id: u32) -> u32;
         connect = sys_net_bnet_connect(id: u32, address: Ptr<SocketAddress>, size: u32) -> u32;
-        sendto = sys_net_bnet_sendto(id: u32, data: u32, length: u32, flags: u32, to: Ptr<SocketAddress>, size: u32) -> u32;
+        sendto = sys_net_bnet_sendto(
+            id: u32, data: u32, length: u32, flags: u32, to: Ptr<SocketAddress>, size: u32
+        ) -> u32;
         sendmsg = sys_net_bnet_sendmsg(id: u32, message: Ptr<[Be32; 3]>, flags: u32) -> u32;
         recv = sys_net_bnet_recvfrom(id: u32, buffer: u32, size: u32, flags: u32) -> u32;
         recvfrom = sys_net_bnet_recvfrom(id: u32, buffer: u32, size: u32, flags: u32) -> u32;
@@ -37,7 +39,8 @@ pub mod thin {
         getsockopt = sys_net_bnet_getsockopt(id: u32, level: u32, name: u32, out: u32, room: Ptr<Be32>) -> ();
         socketpoll = sys_net_bnet_poll(entries: Ptr<[Be32; 2]>, count: u32, milliseconds: i32) -> u32;
         socketselect = sys_net_bnet_select(
-            count: u32, reading: Ptr<SocketSet>, writing: Ptr<SocketSet>, failing: Ptr<SocketSet>, timeout: Ptr<[Be64; 2]>
+            count: u32, reading: Ptr<SocketSet>, writing: Ptr<SocketSet>, failing: Ptr<SocketSet>,
+            timeout: Ptr<[Be64; 2]>
         ) -> u32;
     }
 }

@@ -208,7 +208,10 @@ syscalls! {
                 _ => 0,
             };
             ready += u32::from(happened != 0);
-            system.memory.put(entry, [id, events & !0xffff | u32::from(happened)].map(Be32::new)).map_err(|_| BAD_ADDRESS)?;
+            system
+                .memory
+                .put(entry, [id, events & !0xffff | u32::from(happened)].map(Be32::new))
+                .map_err(|_| BAD_ADDRESS)?;
         }
         if ready == 0 {
             idle(system, u64::try_from(milliseconds).ok().map(|milliseconds| milliseconds * 1000));

@@ -39,7 +39,9 @@ library! { "cellJpgDec", bad_pointer = Jpeg::BAD_ARGUMENT;
         Jpeg::destroy(system, id)
     }
 
-    fn cellJpgDecOpen(system, decoder: u32, stream: Out<Be32>, source: Ptr<Source>, used: Option<Out<Be32>>) -> CellResult {
+    fn cellJpgDecOpen(
+        system, decoder: u32, stream: Out<Be32>, source: Ptr<Source>, used: Option<Out<Be32>>,
+    ) -> CellResult {
         Jpeg::open(system, decoder, stream, source, used)
     }
 
@@ -51,7 +53,9 @@ library! { "cellJpgDec", bad_pointer = Jpeg::BAD_ARGUMENT;
         Jpeg::read_header(system, decoder, stream).and_then(|header| system.put(out, header))
     }
 
-    fn cellJpgDecSetParameter(system, decoder: u32, stream: u32, wish: Ptr<[Be32; 6]>, out: Out<[Be32; 9]>) -> CellResult {
+    fn cellJpgDecSetParameter(
+        system, decoder: u32, stream: u32, wish: Ptr<[Be32; 6]>, out: Out<[Be32; 9]>,
+    ) -> CellResult {
         let jpeg = Jpeg::header(system, decoder, stream)?;
         let [stop, scale, _quality, order, space, alpha] = system.memory.get(wish)?.map(Be32::get);
         let space = if space == AS_IN_THE_FILE { jpeg.space.get() } else { space };
@@ -74,7 +78,9 @@ library! { "cellJpgDec", bad_pointer = Jpeg::BAD_ARGUMENT;
         system.put(out, [0, row, output.width, output.height, count, order, space, scale, 0].map(Be32::new))
     }
 
-    fn cellJpgDecDecodeData(system, decoder: u32, stream: u32, pixels: u32, pitch: Ptr<Be64>, out: Out<[Be32; 3]>) -> CellResult {
+    fn cellJpgDecDecodeData(
+        system, decoder: u32, stream: u32, pixels: u32, pitch: Ptr<Be64>, out: Out<[Be32; 3]>,
+    ) -> CellResult {
         let rows = Jpeg::decode(system, [decoder, stream], pixels, pitch)?;
         system.put(out, [0, rows, (rows == 0).into()].map(Be32::new))
     }

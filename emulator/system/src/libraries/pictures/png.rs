@@ -56,7 +56,9 @@ library! { "cellPngDec", bad_pointer = Png::BAD_ARGUMENT;
         Png::destroy(system, id)
     }
 
-    fn cellPngDecOpen(system, decoder: u32, stream: Out<Be32>, source: Ptr<Source>, used: Option<Out<Be32>>) -> CellResult {
+    fn cellPngDecOpen(
+        system, decoder: u32, stream: Out<Be32>, source: Ptr<Source>, used: Option<Out<Be32>>,
+    ) -> CellResult {
         Png::open(system, decoder, stream, source, used)
     }
 
@@ -69,7 +71,9 @@ library! { "cellPngDec", bad_pointer = Png::BAD_ARGUMENT;
     }
 
     /// A picture with no alpha of its own gets the fixed one, whichever the title asks for.
-    fn cellPngDecSetParameter(system, decoder: u32, stream: u32, wish: Ptr<[Be32; 7]>, out: Out<[Be32; 9]>) -> CellResult {
+    fn cellPngDecSetParameter(
+        system, decoder: u32, stream: u32, wish: Ptr<[Be32; 7]>, out: Out<[Be32; 9]>,
+    ) -> CellResult {
         let png = Png::header(system, decoder, stream)?;
         let [stop, order, space, depth, _packing, is_fixed, alpha] = system.memory.get(wish)?.map(Be32::get);
         if space == PALETTE || matches!(depth, 1 | 2 | 4) {
@@ -90,10 +94,15 @@ library! { "cellPngDec", bad_pointer = Png::BAD_ARGUMENT;
         };
         Png::stream(system, decoder, stream)?.output = Some(output);
         let (row, count) = (output.row_size(), components.len() as u32);
-        system.put(out, [(row >> 32) as u32, row as u32, output.width, output.height, count, depth, order, space, 0].map(Be32::new))
+        system.put(
+            out,
+            [(row >> 32) as u32, row as u32, output.width, output.height, count, depth, order, space, 0].map(Be32::new),
+        )
     }
 
-    fn cellPngDecDecodeData(system, decoder: u32, stream: u32, pixels: u32, pitch: Ptr<Be64>, out: Out<[Be32; 4]>) -> CellResult {
+    fn cellPngDecDecodeData(
+        system, decoder: u32, stream: u32, pixels: u32, pitch: Ptr<Be64>, out: Out<[Be32; 4]>,
+    ) -> CellResult {
         let rows = Png::decode(system, [decoder, stream], pixels, pitch)?;
         let chunks = Png::header(system, decoder, stream)?.chunks.get();
         system.put(out, [chunks, 0, 0, (rows == 0).into()].map(Be32::new))

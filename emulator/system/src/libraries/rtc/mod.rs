@@ -182,13 +182,15 @@ library! { "cellRtc", bad_pointer = BAD_POINTER;
 
     /// DOS packs the years since 1980, the month, day, hour and minute, and pairs of seconds.
     fn cellRtcGetDosTime(system, calendar: Ptr<Calendar>, time: Out<Be32>) -> CellResult {
-        let [year, month, day, hour, minute, second] = system.memory.get(calendar)?.fields.map(|it| u32::from(it.get()));
+        let [year, month, day, hour, minute, second] =
+            system.memory.get(calendar)?.fields.map(|it| u32::from(it.get()));
         ensure((1980..=2107).contains(&year), BAD_VALUE)?;
         system.put(time, (year - 1980) << 25 | month << 21 | day << 16 | hour << 11 | minute << 5 | second >> 1)
     }
 
     fn cellRtcSetDosTime(system, out: Out<Calendar>, time: u32) -> CellResult {
-        let fields = [1980 + (time >> 25), time >> 21 & 15, time >> 16 & 31, time >> 11 & 31, time >> 5 & 63, time << 1 & 63];
+        let fields =
+            [1980 + (time >> 25), time >> 21 & 15, time >> 16 & 31, time >> 11 & 31, time >> 5 & 63, time << 1 & 63];
         system.put(out, Calendar { fields: fields.map(|field| Be16::new(field as u16)), microsecond: Be32::ZERO })
     }
 

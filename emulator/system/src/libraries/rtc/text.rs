@@ -27,14 +27,16 @@ fn parse(system: &System, tick: Out<Be64>, text: Ptr<CStr>, read: fn(&str) -> Op
 library! { "cellRtc", bad_pointer = BAD_POINTER;
     fn cellRtcFormatRfc2822(system, out: Ptr<u8>, tick: Ptr<Be64>, zone_minutes: i32) -> CellResult {
         let (local, sign, hours, minutes) = in_zone(system, tick, zone_minutes)?;
-        let form = format_description!("[weekday repr:short], [day] [month repr:short] [year] [hour]:[minute]:[second]");
+        let form =
+            format_description!("[weekday repr:short], [day] [month repr:short] [year] [hour]:[minute]:[second]");
         let text = local.format(form).expect("a moment has all of these");
         system.put_text(out, u32::MAX, format!("{text} {sign}{hours:02}{minutes:02}").as_bytes())
     }
 
     fn cellRtcFormatRfc3339(system, out: Ptr<u8>, tick: Ptr<Be64>, zone_minutes: i32) -> CellResult {
         let (local, sign, hours, minutes) = in_zone(system, tick, zone_minutes)?;
-        let text = local.format(format_description!("[year]-[month]-[day]T[hour]:[minute]:[second].[subsecond digits:2]"));
+        let text =
+            local.format(format_description!("[year]-[month]-[day]T[hour]:[minute]:[second].[subsecond digits:2]"));
         let zone = if zone_minutes == 0 { "Z".into() } else { format!("{sign}{hours:02}:{minutes:02}") };
         system.put_text(out, u32::MAX, (text.expect("a moment has all of these") + &zone).as_bytes())
     }

@@ -1,4 +1,5 @@
-//! cellSaveData. Where the user would choose or confirm, the answer is what the cursor is on. Saves are plain folders in the run's storage.
+//! cellSaveData. Where the user would choose or confirm, the answer is what the cursor is on.
+//! Saves are plain folders in the run's storage.
 
 mod records;
 mod session;
