@@ -26,15 +26,16 @@ small_elf() {
 }
 
 for name in "${names[@]}"; do
-    corpus=ci/fuzz/corpus/$name target=$name
+    corpus=ci/fuzz/corpus/$name target=$name longest=8192
     mkdir -p "$corpus"
     case $name in
     elf) target=image && small_elf "$corpus/seed" ;;
     self) target=image && fake_self >"$corpus/seed" ;;
     prx) target=image && cp cases/build/titles/plugin.bin "$corpus/seed" ;;
     sfo) cp cases/build/titles/sfo.bin "$corpus/seed" ;;
+    shader | fifo) longest=128 ;;
     esac
     # Sanitizers need a nightly compiler. Overflow checks and debug assertions are on.
     nice cargo fuzz run --fuzz-dir ci/fuzz --sanitizer none --codegen-units 16 "$target" "$corpus" -- \
-        -max_total_time="$seconds" -timeout=60 -rss_limit_mb=2048 -print_final_stats=1
+        -max_total_time="$seconds" -len_control=0 -max_len="$longest" -timeout=60 -rss_limit_mb=2048 -print_final_stats=1
 done

@@ -61,7 +61,8 @@ int main(void) {
         IO(PadGetData, 0, &data);
         u16 *word = data.words;
         if (data.length)
-            printf("flip %d: buttons %02x %02x, left stick %u %u, cross %u\n", flips, word[2], word[3], word[6], word[7], word[14]);
+            printf("flip %d: buttons %02x %02x, left stick %u %u, cross %u\n",
+                   flips, word[2], word[3], word[6], word[7], word[14]);
         GCM(cellGcmResetFlipStatus);
         GCM(cellGcmSetFlipImmediate, 0);
         while (GCM(cellGcmGetFlipStatus)) usleep(1000);

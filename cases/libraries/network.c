@@ -8,7 +8,8 @@
 #define AT(host, port) &(Address){16, INTERNET, port, host}, 16
 enum { INTERNET = 2, STREAM = 1, DATAGRAM, LOOPBACK = 0x7f000001, ELSEWHERE = 0xc0000201, DO_NOT_WAIT = 0x80 };
 enum {
-    BAD_SOCKET = -9, WOULD_BLOCK = -35, IN_USE = -48, UNAVAILABLE = -49, UNREACHABLE = -51, NOT_CONNECTED = -57, REFUSED = -61
+    BAD_SOCKET = -9, WOULD_BLOCK = -35, IN_USE = -48, UNAVAILABLE = -49, UNREACHABLE = -51,
+    NOT_CONNECTED = -57, REFUSED = -61
 };
 
 typedef struct { u8 size, family; u16 port; u32 host, zero[2]; } Address;
