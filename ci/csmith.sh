@@ -8,17 +8,17 @@ cd "$(dirname "$0")/../cases"
 mkdir -p build/csmith
 cd build/csmith
 
-levels=(-O0 -O1 -O2 -O3 -Os)
+levels=(-O0 -O1 -O2 -O3 -Os) floats=(--no-float --float)
 limit=(--max-instructions 2e7 --cache cache)
-compile() { powerpc64-linux-gnu-gcc -w -mcpu=cell -maltivec -fno-pie -fno-stack-protector -ffreestanding "$@"; }
+compile() { powerpc64-linux-gnu-gcc -w -mcpu=cell -maltivec -fno-pie -fno-stack-protector "$@"; }
 
 # The ROMs' printf has no %X.
-echo 'int print_checksum(const char *format, unsigned sum) { printf("%x\n", sum); }' | compile -xc -c - -o print.o
+echo 'int print_checksum(const char *format, unsigned sum) { printf("%x\n", sum); }' | compile -fno-builtin -xc -c - -o print.o
 
 ended=0
 for ((number = seed; number < seed + programs; number++)); do
     rm -rf cache
-    csmith --seed "$number" --no-argc --output program.c
+    csmith --seed "$number" --no-argc "${floats[number % 2]}" --output program.c
     compile "${levels[number % 5]}" -I/usr/include/csmith -DNDEBUG -Dprintf=print_checksum -c program.c -o main.o
     powerpc64-linux-gnu-ld -r main.o print.o -o program.o
     make -s -C ../.. build/csmith/program.elf
