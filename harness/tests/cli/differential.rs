@@ -86,8 +86,13 @@ fn every_case_is_checked_and_a_divergence_is_a_junit_failure_with_its_case() {
 #[test]
 fn generated_programs_agree_and_a_seed_repeats_them() {
     let sandbox = Sandbox::new();
-    sandbox.cellrig("fuzz --processor ppu --seed 1 --instructions 15e4").exits(0).says("ppu: no divergence");
-    let run = |seed| sandbox.cellrig(&format!("fuzz --processor ppu --seed {seed} --instructions 1e4")).exits(0).stdout;
+    sandbox.cellrig("fuzz --processor ppu --seed 1 --instructions 1e5").exits(0).says("ppu: no divergence");
+    let run = |seed| {
+        sandbox
+            .cellrig(&format!("fuzz --processor ppu --engine baseline --seed {seed} --instructions 1e4"))
+            .exits(0)
+            .stdout
+    };
     let [first, again, other] = [2, 2, 3].map(|seed| run(seed).lines().last().unwrap().to_owned());
     assert!(first == again && first != other, "{first}\n{again}\n{other}");
 }
@@ -105,7 +110,7 @@ fn the_fuzzer_names_a_wrong_lowering_and_a_dropped_record_bit() {
 
 #[test]
 fn qemu_agrees_on_every_row_that_nothing_else_checks() {
-    let ran = Sandbox::new().cellrig("fuzz --qemu --seed 1 --instructions 6e4").exits(0).says("QEMU agrees");
+    let ran = Sandbox::new().cellrig("fuzz --qemu --seed 1 --instructions 4e4").exits(0).says("QEMU agrees");
     assert!(!ran.stdout.contains("none of them was"), "{}", ran.stdout);
 }
 

@@ -27,9 +27,9 @@ pub struct Args {
     /// How many generated instructions each tier of each processor runs [default: 1e6, or no limit with --time]
     #[arg(long, value_name = "N")]
     instructions: Option<Number>,
-    /// Go on until each tier has also run every PPU instruction this often
-    #[arg(long, value_name = "N", default_value = "0")]
-    each_row: Number,
+    /// Go on until each tier has also run every PPU instruction this often [default: 10, or 0 with another limit]
+    #[arg(long, value_name = "N")]
+    each_row: Option<Number>,
     /// Stop each processor's run after this long
     #[arg(long, value_name = "TIME")]
     time: Option<Span>,

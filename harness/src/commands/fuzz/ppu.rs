@@ -21,8 +21,10 @@ pub fn run(campaign: &Campaign) -> Result<Status> {
     let subject = |engine: crate::guest::Engine| Subject { planted: check.plant, ..Subject::new(engine.into()) };
     let mut fuzzer = Fuzzer::new(campaign.seed, check.engines()?.into_iter().map(subject).collect());
     campaign.args.time.is_none().then(|| bar.set_length(campaign.instructions));
+    let usual = if campaign.args.instructions.is_none() && campaign.args.time.is_none() { 10 } else { 0 };
+    let each_row = campaign.args.each_row.map_or(usual, |count| count.0);
     // Until every row has run often enough, only time or a signal ends the run.
-    let is_thin = |coverage: &Coverage| coverage.rarest_row().1 < campaign.args.each_row.0;
+    let is_thin = |coverage: &Coverage| coverage.rarest_row().1 < each_row;
     while !campaign
         .is_over(fuzzer.coverage.instructions().min(campaign.instructions - u64::from(is_thin(&fuzzer.coverage))))
     {

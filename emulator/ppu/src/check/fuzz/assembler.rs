@@ -149,7 +149,7 @@ impl<'a> Assembler<'a> {
             let (body, rest) = rest.split_at(if encloses { item.span.min(rest.len()) } else { 0 });
             (self.dice, items) = (Dice::new(item.seed), rest);
             match item.kind {
-                Kind::Instruction => self.instruction(),
+                Kind::Instruction => self.instruction(item.place),
                 Kind::Hazard => self.hazard(),
                 Kind::Skip => {
                     let link = self.dice.percent(8);

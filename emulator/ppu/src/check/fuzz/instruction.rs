@@ -17,6 +17,8 @@ use crate::{
 const TIME_BASE: [u32; 2] = [268, 269];
 /// The bit of TO that traps on equal operands.
 const EQUAL: u32 = 4;
+/// A prime above the number of rows, so that a sweep mixes families and misses none.
+const SWEEP_STRIDE: usize = 1009;
 
 /// The rows of a theme. Branches are left to the assembler.
 pub fn rows(theme: Theme) -> Vec<Op> {
@@ -31,7 +33,7 @@ pub fn rows(theme: Theme) -> Vec<Op> {
         let vector_float = effects.floats.vector || vector_moves;
         match theme {
             _ if matches!(effects.control, Control::Branch { .. }) => false,
-            Theme::Everything => true,
+            Theme::Sweep | Theme::Everything => true,
             Theme::Integers => !float && !vector && !touches_memory(*op),
             Theme::Memory => touches_memory(*op),
             Theme::Singles => primary == 59 || moves || matches!(op, Op::Lfs | Op::Stfs | Op::Mffs),
@@ -54,8 +56,11 @@ fn with(word: u32, operand: Operand, value: u32) -> u32 {
 }
 
 impl Assembler<'_> {
-    pub fn instruction(&mut self) {
-        let op = self.dice.pick(&self.rows);
+    pub fn instruction(&mut self, place: usize) {
+        let op = match self.style.theme {
+            Theme::Sweep => self.rows[(self.style.first_row + place) * SWEEP_STRIDE % self.rows.len()],
+            _ => self.dice.pick(&self.rows),
+        };
         let word = self.word(op);
         self.load_inputs(op, word);
         if touches_memory(op) {

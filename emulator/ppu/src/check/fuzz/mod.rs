@@ -12,7 +12,7 @@ use super::{
 use crate::{Engine, Error, Op, decode};
 use assembler::Assembled;
 pub(super) use assembler::SCRATCH;
-use program::{Program, programs};
+use program::{Program, Theme, programs};
 use proptest::{
     strategy::{Strategy, ValueTree},
     test_runner::{Config, RngSeed, TestRunner},
@@ -56,6 +56,7 @@ pub struct Failure {
 pub struct Fuzzer {
     runner: TestRunner,
     subjects: Vec<Subject>,
+    swept: usize,
     pub coverage: Coverage,
 }
 
@@ -65,6 +66,7 @@ impl Fuzzer {
         Self {
             runner: TestRunner::new(Config { rng_seed: RngSeed::Fixed(seed), ..Config::default() }),
             subjects,
+            swept: 0,
             coverage,
         }
     }
@@ -102,7 +104,10 @@ impl Fuzzer {
     }
 
     fn next_tree(&mut self) -> impl ValueTree<Value = Program> + use<> {
-        programs().new_tree(&mut self.runner).expect("no program is rejected")
+        let tree = programs(self.swept).new_tree(&mut self.runner).expect("no program is rejected");
+        let Program { style, items, .. } = tree.current();
+        self.swept += if style.theme == Theme::Sweep { items.len() } else { 0 };
+        tree
     }
 }
 

@@ -29,12 +29,16 @@ pub struct Style {
     pub edges: u32,
     pub loads: u32,
     pub stores: u32,
+    /// Where a sweep starts.
+    pub first_row: usize,
     pub seed: u64,
 }
 
 /// The rows that most of a program's instructions come from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Theme {
+    /// Every row in turn, from program to program, so that a short run leaves none out.
+    Sweep,
     Everything,
     Integers,
     Memory,
@@ -53,6 +57,8 @@ pub struct Item {
     pub kind: Kind,
     /// How many of the next items it encloses, if it is of a kind that does.
     pub span: usize,
+    /// Its index before any shrinking.
+    pub place: usize,
     /// Decides its details.
     pub seed: u64,
 }
@@ -78,7 +84,7 @@ impl Program {
     }
 }
 
-pub fn programs() -> impl Strategy<Value = Program> {
+pub fn programs(first_row: usize) -> impl Strategy<Value = Program> {
     use Theme::*;
     let kinds = prop_oneof![
         170 => Just(Kind::Instruction),
@@ -88,30 +94,30 @@ pub fn programs() -> impl Strategy<Value = Program> {
         2 => Just(Kind::Switch),
         1 => Just(Kind::Hazard),
     ];
-    let item = (kinds, 0..9usize, any::<u64>()).prop_map(|(kind, span, seed)| Item { kind, span, seed });
-    let themes = [
-        Everything,
-        Everything,
-        Everything,
-        Integers,
-        Memory,
-        Singles,
-        Doubles,
-        Floats,
-        Vectors,
-        VectorFloats,
-        AllFloats,
-    ];
+    let item = (kinds, 0..9usize, any::<u64>()).prop_map(|(kind, span, seed)| Item { kind, span, place: 0, seed });
+    let themes =
+        [Sweep, Sweep, Sweep, Everything, Integers, Memory, Singles, Doubles, Floats, Vectors, VectorFloats, AllFloats];
     let percentages = (select(&[0, 3, 30, 70][..]), select(&[15, 50, 100][..]), select(&[10, 50, 100][..]));
     let style = (select(themes.to_vec()), select(&[3, 5, 10, 30][..]), percentages, any::<u64>()).prop_map(
-        |(theme, registers, (edges, loads, stores), seed)| Style { theme, registers, edges, loads, stores, seed },
+        move |(theme, registers, (edges, loads, stores), seed)| Style {
+            theme,
+            registers,
+            edges,
+            loads,
+            stores,
+            first_row,
+            seed,
+        },
     );
     let slices = vec(prop_oneof![1..200u64, 200..20_000u64], 1..4);
     let variations = (weighted(0.06), weighted(0.06), weighted(0.1));
     // Shrinking first halves its way to the last item that matters and to the first, and only then drops single ones.
     let (end, length, kept) = (1..=LONGEST, 1..16 * LONGEST, vec(weighted(0.98), LONGEST));
     let items = (vec(item, LONGEST).no_shrink(), end, length, kept).prop_map(|(items, end, length, kept)| {
-        (end.saturating_sub(length)..end).filter(|&index| kept[index]).map(|index| items[index]).collect()
+        (end.saturating_sub(length)..end)
+            .filter(|&index| kept[index])
+            .map(|place| Item { place, ..items[place] })
+            .collect()
     });
     (items, 1..512u32, slices.no_shrink(), style.no_shrink(), variations).prop_map(
         |(items, rounds, slices, style, (writable, greedy, devices))| Program {
