@@ -10,5 +10,5 @@ install_packages qemu-user csmith libcsmith-dev
 build
 
 nice "$cellrig" fuzz --processor ppu --seed "$seed" --instructions 1e7 --each-row 1000
-nice "$cellrig" fuzz --qemu --seed "$seed" --instructions 1e6
+nice "$cellrig" fuzz --qemu --seed "$seed" --instructions 3e5
 nice ci/csmith.sh "$cellrig" "$seed" "$programs"

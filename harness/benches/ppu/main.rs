@@ -1,7 +1,7 @@
 //! The PPU against native builds of the same programs, and the cost of compiling whole titles.
 //!
-//! `cargo bench --bench ppu -- [PART...]`, where a part is `speed`, `interpreter` or `titles`. If `RPCS3` names an
-//! RPCS3 executable it is measured too; otherwise its columns hold the ratios recorded in docs/benchmarks.md.
+//! `cargo bench --bench ppu -- [PART...]`, where a part is `speed`, `interpreter`, `diff` or `titles`. If `RPCS3`
+//! names an RPCS3 executable it is measured too; otherwise its columns hold the ratios recorded in docs/benchmarks.md.
 
 mod measure;
 
@@ -29,7 +29,7 @@ fn main() -> Result<()> {
     let rpcs3 = std::env::var_os("RPCS3").map(|path| Emulator(Some(path.into())));
     let asked: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     type Part = fn(Option<&Emulator>) -> Result<()>;
-    let parts: [(&str, Part); 3] = [("speed", speed), ("interpreter", interpreter), ("titles", titles)];
+    let parts: [(&str, Part); 4] = [("speed", speed), ("interpreter", interpreter), ("diff", diff), ("titles", titles)];
     let mut wanted = parts.into_iter().filter(|(name, _)| asked.is_empty() || asked.iter().any(|word| word == name));
     wanted.try_for_each(|(_, part)| part(rpcs3.as_ref()))
 }
@@ -73,6 +73,20 @@ fn interpreter(rpcs3: Option<&Emulator>) -> Result<()> {
             measure(&Emulator(None))?,
             cell(rpcs3.map(measure).transpose()?.or(recorded))
         );
+    }
+    Ok(())
+}
+
+fn diff(_: Option<&Emulator>) -> Result<()> {
+    println!(
+        "\n| `diff` of both tiers, over the interpreter's time | Empty cache | Warm | Peak RSS, MiB |\n|---|---|---|---|"
+    );
+    for name in ["zlib", "entities", "skinning"] {
+        let cache = files::scratch_folder()?;
+        let run = |task, options: &[&str]| Emulator(None).run(task, name, cache.path(), options);
+        let (alone, cold, warm) = (run("boot", &["--engine", "interpreter"])?, run("diff", &[])?, run("diff", &[])?);
+        let [empty, again] = [&cold, &warm].map(|diff| diff.seconds / alone.seconds);
+        println!("| {name} | {empty:.2} | {again:.2} | {:.0} |", cold.peak_rss as f64 / MIB);
     }
     Ok(())
 }
