@@ -13,7 +13,9 @@ limit=(--max-instructions 2e7 --cache cache)
 compile() { powerpc64-linux-gnu-gcc -w -mcpu=cell -maltivec -fno-pie -fno-stack-protector "$@"; }
 
 # The ROMs' printf has no %X.
-echo 'int print_checksum(const char *format, unsigned sum) { printf("%x\n", sum); }' | compile -fno-builtin -xc -c - -o print.o
+compile -fno-builtin -xc -c - -o print.o <<'END'
+int print_checksum(const char *format, unsigned sum) { printf("%x\n", sum); }
+END
 
 ended=0
 for ((number = seed; number < seed + programs; number++)); do

@@ -57,7 +57,9 @@ fn every_row_reads_as_binutils_reads_it() {
         let operands = row.operands.iter().fold(0, |bits, operand| bits | operand.mask());
         // Sparse bits too, since some forms are valid only with few.
         row.opcode
-            | operands & scrambled(index) & if index % 2 == 0 { !0 } else { scrambled(!index) & scrambled(index + 1) }
+            | operands
+                & scrambled(index)
+                & if index.is_multiple_of(2) { !0 } else { scrambled(!index) & scrambled(index + 1) }
     };
     let words: Vec<_> = (0..Op::ROWS.len() as u32 * WORDS_PER_ROW).map(word).collect();
     let (mut agreed, mut wrong) = (BTreeSet::new(), std::collections::BTreeMap::new());

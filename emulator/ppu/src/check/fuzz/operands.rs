@@ -51,8 +51,8 @@ impl Dice {
         let value = match self.below(8) {
             0 => nudge,
             1 => (1u64 << (width - 1)).wrapping_add(nudge),
-            2 => (1u64 << self.pick(&[7, 8, 15, 16, 31, 32]) % width).wrapping_add(nudge),
-            3 => (u64::MAX << self.pick(&[7, 15, 31, 31, 32]) % width).wrapping_add(nudge),
+            2 => (1u64 << (self.pick(&[7, 8, 15, 16, 31, 32]) % width)).wrapping_add(nudge),
+            3 => (u64::MAX << (self.pick(&[7, 15, 31, 31, 32]) % width)).wrapping_add(nudge),
             4 => (1u64 << self.below(width)).wrapping_add(nudge),
             5 => self.below(130).into(),
             6 if width == 64 => self.integer(32) << 32 | self.integer(32),

@@ -67,12 +67,9 @@ impl<'a> Record<'a> {
 /// The sample as the probe can try it, if it can: a branch goes over one word, and memory is scratch memory.
 pub fn placed(mut step: Step) -> Option<Step> {
     let i = Instruction(step.word);
-    match decode(step.word)? {
-        op @ (Op::B | Op::Bc) => {
-            let target = Operand::Target(if op == Op::B { 6 } else { 16 });
-            step.word = i.0 & !target.mask() & !Operand::Absolute.mask() | 8;
-        }
-        _ => {}
+    if let op @ (Op::B | Op::Bc) = decode(step.word)? {
+        let target = Operand::Target(if op == Op::B { 6 } else { 16 });
+        step.word = i.0 & !target.mask() & !Operand::Absolute.mask() | 8;
     }
     let room = u64::from(SCRATCH.start)..u64::from(SCRATCH.end - 128);
     step.address().is_none_or(|address| room.contains(&address)).then_some(step)
