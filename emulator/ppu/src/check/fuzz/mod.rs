@@ -140,12 +140,16 @@ fn shrink(
     subject: &Subject,
     found: Vec<Difference>,
 ) -> Result<Failure, Error> {
-    let (mut smallest, mut failed) = ((tree.current(), found), true);
+    // If every slice ends at once, dropping an instruction does not move the places at which states are compared.
+    let dense = |program| Program { slices: vec![1], ..program };
+    let is_dense = check(&dense(tree.current()), subject)?.is_err();
+    let adjusted = |program| if is_dense { dense(program) } else { program };
+    let (mut smallest, mut failed) = ((adjusted(tree.current()), found), true);
     for _ in 0..SHRINK_STEPS {
         if !(if failed { tree.simplify() } else { tree.complicate() }) {
             break;
         }
-        let program = tree.current();
+        let program = adjusted(tree.current());
         failed =
             program == smallest.0 || check(&program, subject)?.map_err(|found| smallest = (program, found)).is_err();
     }
