@@ -152,11 +152,13 @@ impl System {
         let value = match result {
             Ok(value) | Err(Failure::ThreadExit(value)) => value,
             Err(Failure::Code(code)) => code.into(),
-            Err(Failure::BadPointer(error)) => {
-                self.fault_on_pointer(error, "a thread of a library");
+            Err(failure) => {
+                if let Failure::BadPointer(error) = failure {
+                    self.fault_on_pointer(error, "a thread of a library");
+                }
+                self.scheduler.set_state(id, State::Exited(0));
                 return;
             }
-            Err(Failure::Stop) => return,
         };
         let thread = self.scheduler.set_state(id, State::Exited(value));
         let (core, join) = (thread.core, thread.join);
