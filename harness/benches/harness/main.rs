@@ -13,11 +13,12 @@ use std::{
 };
 
 const CELLRIG: &str = env!("CARGO_BIN_EXE_cellrig");
+const CLOCKS: [&str; 2] = ["real time", "CPU time"];
 const NIGHTS: u32 = 365;
 
 fn main() -> Result<()> {
-    overhead(50)?;
-    println!("\n| Cases, each with {NIGHTS} nights | run | run --history | Ratio | report --history | history |");
+    overhead(20)?;
+    println!("\n| Seconds | `run`, no history | `run`, {NIGHTS} nights | Ratio | `report` | `history` |");
     println!("|---|---|---|---|---|---|");
     [100, 1000].into_iter().try_for_each(scale)
 }
@@ -33,36 +34,53 @@ fn suite(count: usize) -> Result<tempfile::TempDir> {
     Ok(folder)
 }
 
-/// The seconds that a command takes.
-fn timed(folder: &Path, line: &str) -> Result<f64> {
-    let started = Instant::now();
-    let status = Command::new(CELLRIG).args(line.split(' ')).current_dir(folder).stdout(Stdio::null()).status()?;
-    ensure!(status.success(), "`cellrig {line}` ended with {status}");
-    Ok(started.elapsed().as_secs_f64())
+/// Real time, and the processor time of all processes, in seconds.
+type Times = [f64; 2];
+
+fn children_cpu_seconds() -> f64 {
+    // SAFETY: all zeros are a valid `rusage`, and the call writes only to it.
+    let usage = unsafe {
+        let mut usage: libc::rusage = std::mem::zeroed();
+        libc::getrusage(libc::RUSAGE_CHILDREN, &mut usage);
+        usage
+    };
+    [usage.ru_utime, usage.ru_stime].iter().map(|time| time.tv_sec as f64 + time.tv_usec as f64 / 1e6).sum()
 }
 
-/// `run` against the same children started by a bare loop, in turn, with the best of five rounds for each.
+/// What some commands take, one after another.
+fn timed(folder: &Path, lines: &[impl AsRef<str>]) -> Result<Times> {
+    let (started, cpu) = (Instant::now(), children_cpu_seconds());
+    for line in lines.iter().map(AsRef::as_ref) {
+        let status = Command::new(CELLRIG).args(line.split(' ')).current_dir(folder).stdout(Stdio::null()).status()?;
+        ensure!(status.success(), "`cellrig {line}` ended with {status}");
+    }
+    Ok([started.elapsed().as_secs_f64(), children_cpu_seconds() - cpu])
+}
+
+/// `run` against the same children started by a bare loop, in turn, with the best of three rounds for each.
 fn overhead(cases: usize) -> Result<()> {
-    let folder = suite(cases)?;
-    let (folder, mut harness, mut bare) = (folder.path(), f64::MAX, f64::MAX);
-    for round in 0..5 {
-        harness = harness.min(timed(folder, "run suite.yaml --boots cold,warm,interpreter --jobs 1")?);
+    let (folder, mut rounds) = (suite(cases)?, Vec::new());
+    for round in 0..3 {
         let children = (0..cases).flat_map(|n| {
             ["compile", "boot", "boot", "boot --engine interpreter"]
-                .map(|task| timed(folder, &format!("{task} {n}.elf --jobs 1 --cache cache-{round}-{n}")))
+                .map(|task| format!("{task} {n}.elf --jobs 1 --cache cache-{round}-{n}"))
         });
-        bare = bare.min(children.sum::<Result<f64>>()?);
+        let through_run = timed(folder.path(), &["run suite.yaml --boots cold,warm,interpreter --jobs 1"])?;
+        rounds.push([through_run, timed(folder.path(), &Vec::from_iter(children))?]);
     }
-    let [harness, bare] = [harness, bare].map(|seconds| 1e3 * seconds / (3 * cases) as f64);
-    println!("| For each boot, ms | Through run | Started directly | Ratio | Overhead |\n|---|---|---|---|---|");
-    println!("| {cases} cases of 3 boots | {harness:.2} | {bare:.2} | {:.2} | {:.2} |", harness / bare, harness - bare);
+    println!("| Each boot, ms | Through `run` | Started directly | Ratio | Overhead |\n|---|---|---|---|---|");
+    for (clock, name) in CLOCKS.iter().enumerate() {
+        let best = |way: usize| rounds.iter().map(|round| round[way][clock]).fold(f64::MAX, f64::min);
+        let [harness, bare] = [0, 1].map(|way| 1e3 * best(way) / (3 * cases) as f64);
+        println!("| {name} | {harness:.1} | {bare:.1} | {:.2} | {:.1} |", harness / bare, harness - bare);
+    }
     Ok(())
 }
 
 fn scale(cases: usize) -> Result<()> {
     let folder = suite(cases)?;
     let folder = folder.path();
-    let plain = timed(folder, "run suite.yaml --boots cold --history tonight")?;
+    let plain = timed(folder, &["run suite.yaml --boots cold --history tonight"])?;
     let tonight = History::at(&folder.join("tonight"))?.search(|_| true)?;
     let year = History::at(&folder.join("year"))?;
     for record in tonight {
@@ -73,9 +91,13 @@ fn scale(cases: usize) -> Result<()> {
         };
         year.append((1..=NIGHTS).rev().map(night).collect())?;
     }
-    let tracked = timed(folder, "run suite.yaml --boots cold --history year --out night")?;
-    let report = timed(folder, "report night --out public --history year")?;
-    let overview = timed(folder, "history --history year")?;
-    println!("| {cases} | {plain:.2} s | {tracked:.2} s | {:.2} | {report:.2} s | {overview:.2} s |", tracked / plain);
+    let tracked = timed(folder, &["run suite.yaml --boots cold --history year --out night"])?;
+    let report = timed(folder, &["report night --out public --history year"])?;
+    let overview = timed(folder, &["history --history year"])?;
+    for (clock, name) in CLOCKS.iter().enumerate() {
+        let [plain, tracked, report, overview] = [plain, tracked, report, overview].map(|times| times[clock]);
+        let ratio = tracked / plain;
+        println!("| {cases} cases, {name} | {plain:.2} | {tracked:.2} | {ratio:.2} | {report:.2} | {overview:.2} |");
+    }
     Ok(())
 }

@@ -67,7 +67,10 @@ fn half_a_record_from_a_killed_run_is_dropped() {
     run();
     let lines = user.read(&file);
     assert!(lines.starts_with(&record));
-    assert_eq!(lines.lines().map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap()).count(), 2);
+    assert_eq!(
+        Vec::from_iter(lines.lines().map(|line| serde_json::from_str::<serde_json::Value>(line).is_ok())),
+        [true; 2]
+    );
 }
 
 #[test]
