@@ -50,7 +50,7 @@ $(OUT)/native/%.o: $$(call own,$$*)
 
 # Whole libraries as one object whose symbols clash with nothing.
 $(OUT)/cell/ballast-%.o: $(OUT)/sources
-	$(LINK) -r -S --force-group-allocation -z muldefs --whole-archive -o $@ \
+	$(LINK) -r -S --no-warnings --force-group-allocation -z muldefs --whole-archive -o $@ \
 		$(foreach name,$($*_LIBRARIES),$(shell $(CROSS)gcc -print-file-name=lib$(name).a))
 	$(CROSS)objcopy --prefix-symbols=$*_ '-R.note.*' '-R.gnu.warning*' $@
 	$(CROSS)objcopy --redefine-sym=$*_.TOC.=.TOC. --weaken $@

@@ -36,6 +36,8 @@ const OPTIONS: &[&CStr] = &[
     c"-x86-cmov-converter=false",
     // Guest compilers have reduced their loops already, and more induction variables only spill.
     c"-disable-lsr",
+    // A twentieth of the compile time, for an order that the processor finds by itself.
+    c"-post-RA-scheduler=false",
     // A switch on guest addresses is sparse, and still best as a table.
     c"-jump-table-density=1",
 ];
