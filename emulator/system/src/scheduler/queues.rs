@@ -32,7 +32,7 @@ impl Queues {
                     change(&mut self.lenders);
                 }
             }
-            State::Exited(_) => {}
+            State::Exited(_) | State::Halted => {}
         }
     }
 }

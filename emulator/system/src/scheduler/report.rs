@@ -64,7 +64,7 @@ impl System {
         let is_in_guest = thread.host_stack.as_ref()?.is_in_guest();
         let state = match thread.state {
             _ if thread.is_service && thread.callback_depth == 0 => return None,
-            State::Exited(_) => return None,
+            State::Exited(_) | State::Halted => return None,
             State::Ready => "runs".into(),
             State::Waiting { wait, .. } => match ((wait.holder)(self, wait.id), wait.id) {
                 (Some(holder), _) if holder == wait.id => format!("waits for the end of {}", self.thread_label(holder)),

@@ -23,6 +23,8 @@ pub enum State {
     },
     /// Ended with this value, and not yet joined.
     Exited(u64),
+    /// The run ended under it. It keeps its registers, for `diff` to compare.
+    Halted,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -156,7 +158,7 @@ impl System {
                 if let Failure::BadPointer(error) = failure {
                     self.fault_on_pointer(error, "a thread of a library");
                 }
-                self.scheduler.set_state(id, State::Exited(0));
+                self.scheduler.set_state(id, State::Halted);
                 return;
             }
         };
