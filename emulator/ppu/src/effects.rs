@@ -45,6 +45,8 @@ pub struct FloatUse {
     pub operands: RegSet,
     pub factors: RegSet,
     pub compared: RegSet,
+    /// Operands of a subtraction.
+    pub subtracted: RegSet,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -117,6 +119,7 @@ impl BitOr for FloatUse {
             operands: self.operands | other.operands,
             factors: self.factors | other.factors,
             compared: self.compared | other.compared,
+            subtracted: self.subtracted | other.subtracted,
         }
     }
 }
@@ -180,6 +183,9 @@ impl Machine for Effects {
             }
             if kind != Kind::FromLong {
                 self.floats.operands.insert(operand);
+            }
+            if kind == Kind::Sub {
+                self.floats.subtracted.insert(operand);
             }
             if kind.multiplies() && index != 1 {
                 self.floats.factors.insert(operand);

@@ -15,8 +15,10 @@ use std::{
     ops::Range,
 };
 
-/// The most instructions of a leaf function that is copied into its callers.
-const LEAF_SIZE: usize = 40;
+/// The most instructions of a leaf function that is copied into its callers: while the region has fewer
+/// than `SMALL` instructions, and afterwards.
+const LEAF_SIZES: [usize; 2] = [100, 40];
+const SMALL: usize = 1500;
 
 #[derive(Serialize, Deserialize)]
 pub struct Region {
@@ -87,7 +89,7 @@ struct Explorer<'a> {
     leaders: BTreeSet<Place>,
     /// Where jumps with no table are guessed to go.
     guesses: Option<Vec<u32>>,
-    leaves: FxHashMap<u32, bool>,
+    leaves: FxHashMap<u32, Option<usize>>,
 }
 
 impl Explorer<'_> {
@@ -165,7 +167,7 @@ impl Explorer<'_> {
                 if !seen.insert(pc) {
                     continue;
                 }
-                let (_, effects) = self.instruction(pc).filter(|_| seen.len() <= LEAF_SIZE)?;
+                let (_, effects) = self.instruction(pc).filter(|_| seen.len() <= LEAF_SIZES[0])?;
                 match effects.control {
                     _ if effects.writes.contains(Reg::LR) => return None,
                     Control::Next => work.push(pc + 4),
@@ -180,11 +182,11 @@ impl Explorer<'_> {
                     _ => return None,
                 }
             }
-            Some(())
+            Some(seen.len())
         };
-        let is_leaf = self.leaves.get(&start).copied().unwrap_or_else(|| judge().is_some());
-        self.leaves.insert(start, is_leaf);
-        is_leaf
+        let size = self.leaves.get(&start).copied().unwrap_or_else(judge);
+        self.leaves.insert(start, size);
+        size.is_some_and(|size| size <= LEAF_SIZES[usize::from(self.steps.len() >= SMALL)])
     }
 
     /// The instructions of the function around `pc` that the one before does not run into. Only the

@@ -111,10 +111,13 @@ impl<'c> Translator<'c> {
     fn arithmetic(&mut self, Operation { kind, single }: Operation, registers: [Reg; 3]) -> (Number<'c>, [Raw<'c>; 3]) {
         self.checkpoint();
         let (mut operands, mut small_factors) = ([None; 3], Vec::new());
+        let coarsens = !self.current.differenced.is_empty()
+            && self.current.differenced.iter().all(|register| self.number(register).floor != Floor::Addend);
         for index in kind.operands() {
             let floor = match kind {
                 Kind::Div | Kind::Sqrt | Kind::Round => Floor::Normal,
                 _ if kind.multiplies() && index != 1 => Floor::None,
+                _ if coarsens => Floor::Factor,
                 _ => Floor::Addend,
             };
             // The result inherits a doubt about any operand but a divisor.

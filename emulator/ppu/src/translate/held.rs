@@ -109,8 +109,12 @@ impl<'c> Translator<'c> {
     /// Changes the budget so that this many instructions are uncharged.
     pub fn charge_but(&mut self, uncharged: u32) {
         if self.state.uncharged != uncharged {
-            let budget = self.budget() - (i64::from(self.state.uncharged) - i64::from(uncharged));
-            (self.state.budget, self.state.budget_is_dirty, self.state.uncharged) = (Some(budget.raw), true, uncharged);
+            let change = self.ir.value(i64::from(uncharged) - i64::from(self.state.uncharged));
+            let [budget, change] = [self.budget(), change].map(|value| value.raw.into_int_value());
+            // Knowing that it cannot overflow, LLVM tests its sign by the addition's own flags.
+            let budget = self.ir.builder().build_int_nsw_add(budget, change, "").expect("a position");
+            (self.state.budget, self.state.budget_is_dirty, self.state.uncharged) =
+                (Some(budget.into()), true, uncharged);
         }
     }
 

@@ -53,6 +53,12 @@ impl Needs {
         (self.surely_stored & self.observable) - (self.surely_read & (self.operands | self.compared))
     }
 
+    /// Before an instruction: the operands of a difference that becomes a factor, as in a distance. If they
+    /// are large enough to be factors, then so is it, and one test serves for two.
+    pub fn differenced(self, effects: &Effects) -> RegSet {
+        if (self.factors & effects.writes).is_empty() { RegSet::NONE } else { effects.floats.subtracted }
+    }
+
     fn or(self, other: Self) -> Self {
         Self {
             observable: self.observable | other.observable,
@@ -150,7 +156,7 @@ impl<'a> Analysis<'a> {
             singles: through(after.singles, effects.floats.singles),
             doubles: through(after.doubles, effects.floats.doubles),
             operands: through(after.operands, effects.floats.operands),
-            factors: through(after.factors, effects.floats.factors),
+            factors: through(after.factors, effects.floats.factors | after.differenced(effects)),
             compared: through(after.compared, effects.floats.compared),
         }
     }

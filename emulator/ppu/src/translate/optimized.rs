@@ -22,7 +22,7 @@ use cellrig_jit::{
 
 /// A short block is translated once for each path to it, up to this much more code. Joining the paths
 /// would cost stores of all that they hold differently.
-const COPIED: usize = 16;
+const COPIED: usize = 28;
 
 /// An IR block that lacks its last jump, with the state there.
 type Path<'c> = (BasicBlock<'c>, State<'c>);

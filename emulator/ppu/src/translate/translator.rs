@@ -42,6 +42,8 @@ pub struct Current<'c> {
     pub word: u32,
     /// Before it.
     pub observable: RegSet,
+    /// See [`Needs::differenced`].
+    pub differenced: RegSet,
     pub has_accessed: bool,
     /// XER's SO, if it has read that.
     pub summary: Option<Raw<'c>>,
@@ -65,7 +67,7 @@ impl<'c> Translator<'c> {
                 self.flush(needs[place].to_store());
             }
             self.stand_at(block.start + 4 * place as u32, needs[place].observable);
-            self.current.word = word;
+            (self.current.word, self.current.differenced) = (word, needs[place + 1].differenced(effects));
             flow = self.instruction(effects);
         }
         self.commit();
