@@ -6,7 +6,7 @@ cases:
     arguments: [one, two words]
     expect: { tty: { contains: [hello from /app_home/hello.elf, "argument 2: two words"] } }
   - { name: threads, title: ../build/kernel/threads.elf, expect: { tty: { contains: [33 of 33 checks passed] } } }
-  - { name: locks, title: ../build/kernel/locks.elf, expect: { tty: { contains: [97 of 97 checks passed] } } }
+  - { name: locks, title: ../build/kernel/locks.elf, expect: { tty: { contains: [98 of 98 checks passed] } } }
   - { name: semaphores, title: ../build/kernel/semaphores.elf, expect: { tty: { contains: [24 of 24 checks passed] } } }
   - { name: rwlocks, title: ../build/kernel/rwlocks.elf, expect: { tty: { contains: [23 of 23 checks passed] } } }
   - { name: event_flags, title: ../build/kernel/event_flags.elf, expect: { tty: { contains: [23 of 23 checks passed] } } }

@@ -119,7 +119,20 @@ static void check_spinlock(void) {
     CHECK_NOTES("a");
 }
 
+/* Programs that print CR show that an unlock leaves CR0 EQ. */
+static void check_flags_after_unlock(void) {
+    u32 cr, attributes[4] = {1, 0x20};
+    USER(sys_lwmutex_create, lwmutex, attributes);
+    USER(sys_lwmutex_lock, lwmutex, 0);
+    __asm__ volatile("cmpwi %0, 0" :: "r"(1) : "cr0");
+    USER(sys_lwmutex_unlock, lwmutex);
+    __asm__ volatile("mfcr %0" : "=r"(cr));
+    CHECK(cr >> 28, 2);
+    USER(sys_lwmutex_destroy, lwmutex);
+}
+
 int main(void) {
+    check_flags_after_unlock();
     CHECK(SYSCALL(MUTEX_CREATE, BAD_POINTER, MUTEX_ATTRIBUTES(FIFO, RECURSIVE)), EFAULT);
     check_inheritance(PRIORITY, ETIMEDOUT);
     check_inheritance(INHERIT, 0);

@@ -41,7 +41,7 @@ pub const SHORTCUTS: [(&str, &[u32]); 2] = [
             0x4200_0014, // bdnz end
             0x3960_ffff, // li r11, -1
             0x9163_0000, // stw r11, 0(r3)
-            0x3860_0000, // li r3, 0
+            0x7063_0000, // andi. r3, r3, 0: CR0 is EQ, as after the full call
             0x4e80_0020, // blr
         ],
     ),
