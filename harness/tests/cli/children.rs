@@ -28,7 +28,8 @@ fn an_abort_inside_llvm_names_the_phase_and_the_unit() {
     let user = Sandbox::new();
     // LLVM gives up on 64-bit code for a 32-bit processor.
     user.stand_in("build", "export CELLRIG_HOST_CPU=i386; real");
-    let told = account(&user.judged("hello.elf --emulator build", Verdict::HostCrash));
+    // With more workers, the unit of the import stubs could fail first.
+    let told = account(&user.judged("hello.elf --emulator build --workers 1", Verdict::HostCrash));
     assert_contains(&told, "SIGABRT in the compile phase: LLVM ERROR while compiling ppu-baseline-00010");
 }
 
