@@ -45,15 +45,11 @@ impl<'c> Translator<'c> {
             ir.rarely((self.cpu.load::<u8, 1>(offset_of!(Context, host_mode)) & wanted.0).eq(0), change);
             let after = ir.current_block();
             ir.enter(change);
-            self.change_mode(wanted);
+            self.cpu.call_keeping("keeping_host_mode", &[ir.value(u32::from(wanted.0)).raw], &[]);
+            self.state.mode = wanted;
             ir.jump(after);
             ir.enter(after);
         }
-    }
-
-    pub fn change_mode(&mut self, wanted: HostMode) {
-        self.cpu.call_keeping("keeping_host_mode", &[self.ir.value(u32::from(wanted.0)).raw], &[]);
-        self.state.mode = wanted;
     }
 
     pub fn settle_doubts(&mut self) {

@@ -64,9 +64,6 @@ impl<'c> Translator<'c> {
             }
         }
         self.cpu.store(register.offset(), value.raw);
-        if register == Reg::NON_JAVA && self.expected.is_some() {
-            self.change_mode(HostMode::DEFAULT);
-        }
     }
 }
 
