@@ -3,6 +3,7 @@
 mod arena;
 mod bisect;
 mod cache_verdicts;
+mod cache_version;
 mod checkout;
 mod children;
 mod code_cache;

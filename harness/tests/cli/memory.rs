@@ -53,6 +53,21 @@ fn a_short_spike_is_seen_in_its_own_phase_only() {
     assert!(spike > before.max(after) + (70 << 20), "{before}, {spike}, {after}");
 }
 
+#[test]
+fn a_compile_needs_memory_for_each_worker_and_not_for_the_size_of_the_title() {
+    let user = Sandbox::new();
+    let peak_mib = |kib: usize, workers: usize| {
+        // Functions that each add one to a word of the stack: `lwz r3, 0(r1); addi r3, r3, 1; stw r3, 0(r1); blr`.
+        let code = [0x8061_0000, 0x3863_0001, 0x9061_0000, 0x4e80_0020].repeat(kib * 64);
+        user.write("large.elf", cellrig::tiny_title::printing_then(b"", &code));
+        let case = user.judged(&format!("large.elf --compile-only --workers {workers}"), Verdict::Pass);
+        let compile = case.figures.unwrap().phase("compile").unwrap().clone();
+        (compile.peak_rss_bytes - compile.file_rss_bytes) >> 20
+    };
+    let [small, large, eight] = [peak_mib(64, 1), peak_mib(640, 1), peak_mib(640, 8)];
+    assert!(large < small + 12 && eight < 8 * large && eight < 256, "{small}, {large} and {eight} MiB");
+}
+
 fn compile(peak_mib: f64) -> Figures {
     let phase = PhaseFigures {
         phase: "compile".into(),
