@@ -5,7 +5,7 @@ use anyhow::{Context, Result, ensure};
 use std::{
     fs::{self, File, Permissions},
     io::{Read, Write},
-    os::unix::fs::PermissionsExt,
+    os::unix::fs::{FileExt, PermissionsExt},
     path::{Path, PathBuf},
 };
 use walkdir::WalkDir;
@@ -29,6 +29,14 @@ pub fn read_start(path: &Path, length: u64) -> std::io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     File::open(path)?.take(length).read_to_end(&mut bytes)?;
     Ok(bytes)
+}
+
+/// At most the last `wanted` bytes of a file, or none if it cannot be read.
+pub fn read_end(path: &Path, wanted: u64) -> Vec<u8> {
+    let size = length(path);
+    let mut bytes = vec![0; wanted.min(size) as usize];
+    let read = File::open(path).and_then(|file| file.read_exact_at(&mut bytes, size.saturating_sub(wanted)));
+    read.map(|()| bytes).unwrap_or_default()
 }
 
 pub fn create_folder(path: &Path) -> Result<()> {
@@ -132,23 +140,4 @@ pub fn user_folder(variable: &str, below_home: &str) -> Option<PathBuf> {
 
 pub fn scratch_folder() -> Result<tempfile::TempDir> {
     tempfile::Builder::new().prefix("cellrig-").tempdir().context("cannot create a temporary folder; check TMPDIR")
-}
-
-/// Parses JSON that has a `format` key, and tells a format that is too new from damage.
-pub fn parse_versioned<T: serde::de::DeserializeOwned + Versioned>(json: &[u8], newest: u32) -> Result<T> {
-    #[derive(serde::Deserialize)]
-    struct Header {
-        format: u32,
-    }
-    let parsed = serde_json::from_slice::<T>(json);
-    let format = parsed.as_ref().map(T::format).or_else(|_| serde_json::from_slice::<Header>(json).map(|h| h.format));
-    if let Ok(format) = format {
-        ensure!(format <= newest, "it is of format {format}, and this cellrig reads up to {newest}; use a newer one");
-    }
-    Ok(parsed?)
-}
-
-/// A stored value that carries the version of its format.
-pub trait Versioned {
-    fn format(&self) -> u32;
 }

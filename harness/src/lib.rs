@@ -1,8 +1,8 @@
 //! The harness: suites, child processes, checks, history, bisecting and reports.
 //!
-//! A [`suite`] gives cases. A [`trial`] boots one case several ways through a [`driver`], each boot a supervised
-//! [`child`], and judges what it saw. [`runner`] does that for many cases, and its [`results`] feed the [`history`] and
-//! every [`report`]. Only [`guest`] and a few commands call the emulator in this process: the rest knows it through
+//! A [`suite`] gives cases. A `trial` boots one case several ways through a [`driver`], each boot a supervised
+//! [`child`], and judges what it saw. `runner` does that for many cases, and its [`results`] feed the [`history`] and
+//! every `report`. Only [`guest`] and a few commands call the emulator in this process: the rest knows it through
 //! [`events`], so that one harness drives older and newer builds, and other emulators.
 
 pub mod bisect;
@@ -15,15 +15,16 @@ pub mod files;
 pub mod guest;
 pub mod history;
 pub mod host;
-pub mod interrupt;
+mod interrupt;
 pub mod meter;
-pub mod report;
+mod report;
 pub mod results;
-pub mod runner;
+mod runner;
 pub mod suite;
 pub mod text;
-pub mod trial;
+mod trial;
 pub mod units;
 pub mod verdict;
+mod versioned;
 
 pub use cellrig_machine::tiny_title;

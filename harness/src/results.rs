@@ -10,6 +10,7 @@ use crate::{
     suite::{Boot, select::Shard},
     units::Size,
     verdict::{Compatibility, Finding, Verdict},
+    versioned,
 };
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
@@ -179,9 +180,20 @@ pub struct Charts {
     pub trend: Vec<TrendPoint>,
 }
 
-/// The day, the compile's peak, whether the cache version was new, and whether the peak was flagged.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct TrendPoint(pub String, pub u64, pub bool, pub bool);
+/// One run in the chart of a compile's peak. It is stored as a list, since there are hundreds for each case.
+#[derive(Clone, Debug, Deserialize)]
+pub struct TrendPoint {
+    pub day: String,
+    pub peak: u64,
+    pub has_new_version: bool,
+    pub is_flagged: bool,
+}
+
+impl Serialize for TrendPoint {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        (&self.day, self.peak, self.has_new_version, self.is_flagged).serialize(serializer)
+    }
+}
 
 impl CaseResult {
     pub fn id(&self) -> String {
@@ -214,7 +226,7 @@ impl Results {
     pub fn load(folder: &Path) -> Result<Self> {
         let path = folder.join(RESULTS);
         let bytes = files::read(&path, SIZE_LIMIT).context("name the --out folder of a run that has finished")?;
-        let mut results: Self = files::parse_versioned(&bytes, FORMAT)
+        let mut results: Self = versioned::parse(&bytes, FORMAT)
             .with_context(|| format!("{} does not hold a run's results", path.display()))?;
         let charts = files::read(&folder.join(CHARTS), SIZE_LIMIT).unwrap_or_default();
         let mut charts: BTreeMap<String, Charts> = serde_json::from_slice(&charts).unwrap_or_default();
@@ -247,7 +259,7 @@ impl Results {
     }
 }
 
-impl files::Versioned for Results {
+impl versioned::Versioned for Results {
     fn format(&self) -> u32 {
         self.format
     }

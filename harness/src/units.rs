@@ -107,6 +107,11 @@ impl FromStr for Share {
     }
 }
 
+/// Reads a count that must be at least one.
+pub fn at_least_one() -> clap::builder::RangedU64ValueParser<usize> {
+    clap::builder::RangedU64ValueParser::new().range(1..=4096)
+}
+
 /// The present time in UTC, as RFC 3339.
 pub fn now() -> String {
     humantime::format_rfc3339_seconds(std::time::SystemTime::now()).to_string()

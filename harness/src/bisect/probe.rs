@@ -32,7 +32,7 @@ pub struct Subject {
     #[arg(long, value_name = "FILE")]
     pub expect: Option<PathBuf>,
     /// Compile workers [default: one for each core]
-    #[arg(long, short, value_name = "N", value_parser = crate::commands::at_least_one())]
+    #[arg(long, short, value_name = "N", value_parser = crate::units::at_least_one())]
     pub jobs: Option<usize>,
     #[command(flatten)]
     pub trial: TrialOptions,

@@ -30,7 +30,7 @@ pub struct Criteria {
     #[arg(long, default_value = "compile", value_parser = ["analysis", "compile", "link", "run"])]
     pub phase: String,
     /// Probe a build up to N times; it is good only if none is bad. For a failure that comes and goes
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = crate::commands::at_least_one())]
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = crate::units::at_least_one())]
     pub repeat: usize,
 }
 

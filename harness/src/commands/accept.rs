@@ -155,7 +155,8 @@ fn apply(offers: Offers, dry_run: bool) -> Result<(usize, usize)> {
             Ok(change) => {
                 say(format!("{}: {}", reference.display(), change.summary.trim_end()));
                 if !dry_run {
-                    files::write(&reference, change.contents)?;
+                    // A reference that is a link stays one.
+                    files::write(&reference.canonicalize().unwrap_or(reference), change.contents)?;
                 }
                 changed += 1;
             }

@@ -1,8 +1,9 @@
 //! `cellrig doctor`.
 
-use super::{CacheOption, Status, print};
+use super::{CacheOption, Status, print, session::this_build};
 use crate::{
     child::{self, Exit, Limits},
+    events::Build,
     files,
     host::{self, Host},
     meter, text,
@@ -20,8 +21,9 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Status> {
     let host = Host::describe();
-    let build = option_env!("CELLRIG_COMMIT").map(|commit| format!(" ({commit})")).unwrap_or_default();
-    let version = format!("{}{build}, cache version {}", env!("CARGO_PKG_VERSION"), cellrig_machine::cache_version());
+    let Build { version, commit, cache_version } = this_build();
+    let commit = commit.map(|commit| format!(" ({commit})")).unwrap_or_default();
+    let version = format!("{version}{commit}, cache version {}", cache_version.unwrap_or_default());
     let checks = [
         ("cellrig", true, Ok(version)),
         ("machine", true, Ok(format!("{}, {} free, {}", host.kind, *host::MEMORY, host.system))),

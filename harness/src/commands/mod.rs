@@ -6,6 +6,7 @@ mod bisect;
 mod boot;
 mod cache;
 mod compile;
+mod console;
 mod diff;
 mod doctor;
 mod fuzz;
@@ -20,14 +21,11 @@ mod run;
 mod session;
 mod triage;
 
-use crate::{files, text};
+use crate::files;
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
-use std::{
-    io::Write,
-    path::{Path, PathBuf},
-    process::ExitCode,
-};
+use console::{print, progress_bar, say, warn, write_named};
+use std::{path::PathBuf, process::ExitCode};
 
 /// A regression and compatibility harness with its own PlayStation 3 emulator.
 #[derive(Parser)]
@@ -153,32 +151,6 @@ fn dispatch(command: Command) -> Result<Status> {
     }
 }
 
-/// Writes a command's result. A reader that has seen enough, such as `head`, is no error; a full disk is.
-fn print(output: impl AsRef<[u8]>) -> Result<Status> {
-    let mut stdout = std::io::stdout().lock();
-    match stdout.write_all(output.as_ref()).and_then(|()| stdout.flush()) {
-        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
-            anyhow::bail!("cannot write the output: {error}")
-        }
-        _ => Ok(Status::FINE),
-    }
-}
-
-/// Writes one line of progress, whose loss is no reason to stop.
-fn say(line: impl AsRef<str>) {
-    let _ = print(text::printable(line.as_ref()) + "\n");
-}
-
-fn warn(line: impl AsRef<str>) {
-    let _ = writeln!(std::io::stderr(), "{}", text::printable(line.as_ref()));
-}
-
-/// A bar on standard error, drawn only if that is a terminal.
-fn progress_bar(noun: &str) -> indicatif::ProgressBar {
-    let template = format!("{{bar:32}} {{pos}}/{{len}} {noun}, {{elapsed}}");
-    indicatif::ProgressBar::no_length().with_style(indicatif::ProgressStyle::with_template(&template).expect("valid"))
-}
-
 /// Where runs land unless they are told otherwise.
 const DEFAULT_OUT: &str = "reports/latest";
 
@@ -194,15 +166,4 @@ impl CacheOption {
     fn folder(&self) -> Option<PathBuf> {
         self.cache.clone().or_else(|| Some(files::user_folder("XDG_CACHE_HOME", ".cache")?.join("cellrig")))
     }
-}
-
-/// Reads a count that must be at least one.
-pub(crate) fn at_least_one() -> clap::builder::RangedU64ValueParser<usize> {
-    clap::builder::RangedU64ValueParser::new().range(1..=4096)
-}
-
-/// Writes a file that the user named, which may be a pipe or a device and so is not replaced.
-fn write_named(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
-    files::create_folder(files::folder_of(path))?;
-    anyhow::Context::with_context(std::fs::write(path, bytes), || format!("cannot write {}", path.display()))
 }

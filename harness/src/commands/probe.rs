@@ -39,7 +39,7 @@ pub struct Args {
     #[arg(long, value_name = "VERSION", group = "question")]
     cache_version: Option<String>,
     /// Probe up to N times; good only if none is bad
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = super::at_least_one())]
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = crate::units::at_least_one())]
     repeat: usize,
     #[command(flatten)]
     subject: Subject,

@@ -2,6 +2,7 @@
 
 use super::{DEFAULT_OUT, Status, print};
 use crate::{
+    files,
     history::History,
     report::{
         self,
@@ -28,16 +29,22 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Status> {
+    let out = args.out.canonicalize().ok();
+    let replaces_a_run = out.is_none() || !args.runs.iter().any(|run| run.canonicalize().ok() == out);
+    // Even a merge that is refused must not leave an older report to be taken for tonight's. That run's results stay,
+    // and give its reports again.
+    if replaces_a_run && Results::load(&args.out).is_ok() {
+        report::FILES.iter().try_for_each(|name| files::remove(&args.out.join(name)))?;
+    }
     let load = |folder: &PathBuf| Ok(Part { results: Results::load(folder)?, folder: folder.clone() });
     let parts = args.runs.iter().map(load).collect::<Result<Vec<Part>>>()?;
-    let out = args.out.canonicalize().ok();
-    // Even a merge that is refused must not leave an older report to be taken for tonight's.
-    if !parts.iter().any(|part| part.folder.canonicalize().ok() == out) {
+    merge::check(&parts)?;
+    if replaces_a_run {
         Results::clear(&args.out)?;
     }
-    merge::check(&parts)?;
     if let Some(folder) = &args.history {
-        parts.iter().try_for_each(|part| History::at(folder)?.add_run(&part.results))?;
+        let history = History::at(folder)?;
+        parts.iter().try_for_each(|part| history.add_run(&part.results))?;
     }
     let mut results = merge::join(parts, &args.out)?;
     results.run.history = args.history.or(results.run.history);

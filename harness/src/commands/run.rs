@@ -1,6 +1,6 @@
 //! `cellrig run`.
 
-use super::{DEFAULT_OUT, Status, at_least_one, print, progress_bar, warn};
+use super::{DEFAULT_OUT, Status, print, progress_bar, warn};
 use crate::{
     driver::Emulator,
     files,
@@ -18,7 +18,7 @@ use crate::{
         gate::{Gate, Resources},
         options::TrialOptions,
     },
-    units::{self, Size},
+    units::{self, Size, at_least_one},
     verdict::Verdict,
 };
 use anyhow::Result;

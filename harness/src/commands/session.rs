@@ -1,9 +1,9 @@
 //! What `boot` and `compile` have in common: their options, and the account that they give of themselves.
 
-use super::{CacheOption, Status, at_least_one, warn, write_named};
+use super::{CacheOption, Status, warn, write_named};
 use crate::{
     child,
-    driver::{DriverOptions, Emulator, Launch, Observation, Task},
+    driver::{DriverOptions, Emulator, Launch, Observation, Task, ending},
     events::{Build, Counts, EndKind, Ending, Event, PROTOCOL},
     files,
     guest::Engine,
@@ -11,7 +11,7 @@ use crate::{
     meter::{self, Meter, PhaseFigures},
     suite::spec::CaseSpec,
     trial::OUTPUT_LIMIT,
-    units::Span,
+    units::{Span, at_least_one},
 };
 use anyhow::{Context, Result};
 use cellrig_machine::Phase;
@@ -128,7 +128,7 @@ pub struct Session {
     phases: Vec<PhaseFigures>,
 }
 
-fn this_build() -> Build {
+pub fn this_build() -> Build {
     Build {
         version: env!("CARGO_PKG_VERSION").into(),
         commit: option_env!("CELLRIG_COMMIT").map(str::to_owned),
@@ -179,13 +179,13 @@ impl Session {
         let account = error.to_string();
         let kind = match error.is_bad_input() {
             true => EndKind::BadInput,
-            false if crate::driver::speaks_of_no_memory(&account) => EndKind::OutOfMemory,
+            false if ending::speaks_of_no_memory(&account) => EndKind::OutOfMemory,
             false => EndKind::Crash,
         };
         let place = self.meter.phase().map(|phase| format!(" in the {phase} phase")).unwrap_or_default();
         let ending = match kind {
             EndKind::BadInput => Ending::new(kind, "unusable title", account),
-            _ => Ending::new(kind, crate::driver::without_numbers(&account) + &place, account + &place),
+            _ => Ending::new(kind, ending::without_numbers(&account) + &place, account + &place),
         };
         self.end(ending, Counts::default())
     }

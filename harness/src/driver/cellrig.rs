@@ -1,6 +1,9 @@
 //! Drives a build of cellrig, or a script that stands in for one, through its event stream.
 
-use super::{Emulator, LOG_EXCERPT, Launch, Observation, REPRODUCER, Task, missed_line, sudden_ending};
+use super::{
+    Emulator, LOG_EXCERPT, Launch, Observation, REPRODUCER, Task,
+    ending::{missed_line, sudden_ending},
+};
 use crate::{
     child::{self, Exit, Tail},
     events::{EndKind, Ending, Event, PROTOCOL},

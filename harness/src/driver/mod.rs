@@ -1,19 +1,20 @@
 //! Starts an emulator on a title and tells what it did, in the same terms for every emulator.
 
 mod cellrig;
+pub mod ending;
 mod rpcs3;
+mod rpcs3_cache;
 mod rpcs3_log;
 
 use crate::{
     check::frame,
-    child::{self, Exit, Finished},
-    events::{Build, Counts, EndKind, Ending},
+    child,
+    events::{Build, Counts, Ending},
     files,
     guest::Engine,
     meter::PhaseFigures,
     suite::{expect::Source, spec::CaseSpec},
-    text,
-    units::{Size, Span},
+    units::Size,
 };
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
@@ -58,8 +59,10 @@ pub struct Emulator {
 /// What an emulator can be asked.
 #[derive(Clone, Copy, Debug)]
 pub struct Abilities {
-    /// It shows frames and sound, and takes pad scripts, patches and the like.
+    /// It shows frames and sound.
     pub frames: bool,
+    /// It takes pad scripts, patches and schedule seeds, and stops at a flip.
+    pub steerable: bool,
     /// Two boots of one title do exactly the same, so they can be compared.
     pub deterministic: bool,
     /// It compiles a title without booting it, so a cold boot is two children.
@@ -127,7 +130,7 @@ impl Emulator {
 
     pub fn abilities(&self) -> Abilities {
         let own = self.kind == Kind::Cellrig;
-        Abilities { frames: own, deterministic: own, compiles_apart: own }
+        Abilities { frames: own, steerable: own, deterministic: own, compiles_apart: own }
     }
 
     /// How long a child may take unless its case says otherwise. RPCS3 compiles a large title for most of an hour.
@@ -148,7 +151,7 @@ impl Emulator {
             ("a schedule seed", spec.schedule_seed.is_some()),
             ("frames to know when to stop", spec.guest_options().frames.is_some() && !spec.can_end_without_frames()),
         ];
-        let (need, _) = needs.into_iter().find(|(_, needed)| *needed && !self.abilities().frames)?;
+        let (need, _) = needs.into_iter().find(|(_, needed)| *needed && !self.abilities().steerable)?;
         Some(format!("it needs {need}, which headless {} cannot serve", self.kind))
     }
 
@@ -211,75 +214,3 @@ impl Observation {
 const OUTPUT_FILE: &str = "app_home/output.txt";
 const REPRODUCER: &str = "divergence";
 const LOG_EXCERPT: usize = 32 << 10;
-
-/// The ending of a child that did not get to report its own. `phase` is the one it was in.
-fn sudden_ending(finished: &Finished, limits: child::Limits, phase: Option<&str>) -> Ending {
-    let log = text::printable(&finished.stderr[finished.stderr.len().saturating_sub(LOG_EXCERPT)..]);
-    let reason = crash_reason(&log);
-    let crash = if reason.as_deref().is_some_and(speaks_of_no_memory) { EndKind::OutOfMemory } else { EndKind::Crash };
-    let (kind, what) = match finished.exit {
-        Exit::Stopped => return Ending::stopped("stopped at the line that was waited for"),
-        Exit::Interrupted => return Ending::new(EndKind::Interrupted, "by a signal", "the run was interrupted"),
-        Exit::TimedOut => (EndKind::Timeout, format!("still running after {}", Span(limits.time))),
-        Exit::OverMemory => (EndKind::OutOfMemory, "over the memory limit".into()),
-        Exit::Flooded(limit) => (EndKind::Flood, format!("wrote more than {limit}")),
-        Exit::LeftProcess => (EndKind::StrayProcess, "exited and left a process running".into()),
-        Exit::Signal(libc::SIGKILL) => (EndKind::OutOfMemory, "killed by SIGKILL, as when memory runs out".into()),
-        Exit::Signal(signal) => (crash, signal_name(signal)),
-        // A wrapper script passes a signal on as a status.
-        Exit::Status(status @ 129..160) => (crash, signal_name(status - 128)),
-        Exit::Status(status) => (crash, format!("exit status {status} without a result")),
-    };
-    let place = phase.map_or("before its first phase".into(), |phase| format!("in the {phase} phase"));
-    let reason = reason.filter(|_| kind == crash).map(|reason| format!(": {reason}")).unwrap_or_default();
-    let limit = if finished.exit == Exit::OverMemory { format!(" ({})", limits.memory) } else { String::new() };
-    let account = format!("emulator: {what}{limit} {place}{reason}\n{}", text::last_lines(&log, 20));
-    Ending::new(kind, format!("{what} {place}{}", without_numbers(&reason)), account)
-}
-
-pub fn speaks_of_no_memory(message: &str) -> bool {
-    let signs = ["memory allocation of", "out of memory", "bad_alloc", "cannot allocate memory"];
-    signs.iter().any(|sign| message.to_lowercase().contains(sign))
-}
-
-fn signal_name(signal: i32) -> String {
-    signal_hook::low_level::signal_name(signal).map_or(format!("signal {signal}"), str::to_owned)
-}
-
-/// The line in which a dying process says why.
-fn crash_reason(log: &str) -> Option<String> {
-    let mut lines = log.lines();
-    while let Some(line) = lines.next() {
-        if line.contains("panicked at") {
-            return lines.next().map(|message| format!("panic: {message}"));
-        }
-        let signs = ["LLVM ERROR", "memory allocation of", "bad_alloc", "Assertion", "overflowed its stack", "error:"];
-        if signs.iter().any(|sign| line.contains(sign)) {
-            return Some(line.trim().to_owned());
-        }
-    }
-    None
-}
-
-/// Addresses, sizes, hashes and paths differ between two sightings of one fault.
-pub fn without_numbers(text: &str) -> String {
-    let words =
-        text.split(' ').map(|word| if word.contains(|c: char| c.is_ascii_digit() || c == '/') { "#" } else { word });
-    words.collect::<Vec<_>>().join(" ")
-}
-
-/// Where the first whole line that contains `wanted` ends.
-pub fn end_of_line_with(text: &[u8], wanted: &str) -> Option<usize> {
-    let mut end = 0;
-    text.split_inclusive(|&byte| byte == b'\n').find_map(|line| {
-        end += line.len();
-        String::from_utf8_lossy(line).contains(wanted).then_some(end)
-    })
-}
-
-/// The ending of a title that was to be stopped at a line, and ended by itself without it.
-fn missed_line(spec: &CaseSpec, ending: &Ending) -> Option<Ending> {
-    let line = spec.until.tty.as_ref().or(spec.until.log.as_ref()).filter(|_| ending.kind == EndKind::Exited)?;
-    let account = format!("{} before any line contained {line:?}", ending.account);
-    Some(Ending::new(EndKind::MissedLine, format!("no line contains {line:?}"), account))
-}

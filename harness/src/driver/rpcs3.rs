@@ -1,9 +1,10 @@
 //! Drives RPCS3 headless, in a private home, by following its log.
 
 use super::{
-    Emulator, LOG_EXCERPT, Launch, OUTPUT_FILE, Observation, Task, end_of_line_with, missed_line,
-    rpcs3_log::{Log, cache_version},
-    sudden_ending,
+    Emulator, LOG_EXCERPT, Launch, OUTPUT_FILE, Observation, Task,
+    ending::{missed_line, sudden_ending},
+    rpcs3_cache::Modules,
+    rpcs3_log::Log,
 };
 use crate::{
     child::{self, Exit, Moment, Tail},
@@ -18,7 +19,7 @@ use anyhow::{Context, Result};
 use std::{
     fs,
     iter::repeat,
-    os::unix::fs::{FileExt, symlink},
+    os::unix::fs::symlink,
     path::{Path, PathBuf},
     process::Command,
     time::Duration,
@@ -197,7 +198,7 @@ pub fn launch(emulator: &Emulator, launch: &Launch) -> Result<Observation> {
         watcher.reached = true;
     }
 
-    let log = log_end(&home.join(LOG));
+    let log = text::printable(files::read_end(&home.join(LOG), LOG_EXCERPT as u64));
     let phases = watcher.phases();
     let phase = watcher.log.phase();
     let Log { mut build, mut counts, ending, .. } = watcher.log;
@@ -230,42 +231,11 @@ pub fn launch(emulator: &Emulator, launch: &Launch) -> Result<Observation> {
     })
 }
 
-/// The last `length` bytes of a file.
-fn file_end(path: &Path, length: u64) -> Vec<u8> {
-    let size = files::length(path);
-    let mut bytes = vec![0; length.min(size) as usize];
-    let read = fs::File::open(path).and_then(|file| file.read_exact_at(&mut bytes, size.saturating_sub(length)));
-    read.map(|()| bytes).unwrap_or_default()
-}
-
-fn log_end(path: &Path) -> String {
-    text::printable(file_end(path, LOG_EXCERPT as u64))
-}
-
-/// The compiled modules in a cache: `ppu-HASH-NAME/VERSION-HASH-SETTINGS-CPU.obj.gz`.
-struct Modules {
-    /// Of the module that was written last, such as `v8-kusa`.
-    version: Option<String>,
-    /// Of their names, and of their code.
-    digests: Option<(String, String)>,
-}
-
-impl Modules {
-    fn in_cache(cache: &Path) -> Self {
-        let name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        let is_module = |path: &PathBuf| name(path).starts_with('v') && name(path).contains(".obj");
-        let modules: Vec<PathBuf> = files::below(cache).filter(is_module).collect();
-        let (mut names, mut code) = (blake3::Hasher::new(), blake3::Hasher::new());
-        for module in &modules {
-            names.update(name(module).as_bytes());
-            // A gzip file ends with the checksum and the length of its contents, and its start may hold a date.
-            let length = if name(module).ends_with(".gz") { 8 } else { u64::MAX };
-            code.update(&file_end(module, length));
-        }
-        let newest = modules.iter().max_by_key(|module| fs::metadata(module).and_then(|file| file.modified()).ok());
-        Self {
-            version: newest.map(|module| cache_version(&name(module))),
-            digests: newest.map(|_| (files::short_hash(names.finalize()), files::short_hash(code.finalize()))),
-        }
-    }
+/// Where the first whole line that contains `wanted` ends.
+fn end_of_line_with(text: &[u8], wanted: &str) -> Option<usize> {
+    let mut end = 0;
+    text.split_inclusive(|&byte| byte == b'\n').find_map(|line| {
+        end += line.len();
+        String::from_utf8_lossy(line).contains(wanted).then_some(end)
+    })
 }

@@ -1,6 +1,6 @@
 //! What RPCS3's log tells: its build, its phases, its modules and how the title ended.
 
-use super::{speaks_of_no_memory, without_numbers};
+use super::ending::{speaks_of_no_memory, without_numbers};
 use crate::events::{Build, Counts, EndKind, Ending, FaultSite};
 use regex_lite::Regex;
 use std::sync::LazyLock;

@@ -1,6 +1,7 @@
 //! The history: a folder for each title, with one append-only JSON Lines file for each case of it.
 
 pub mod export;
+mod file;
 pub mod metric;
 pub mod review;
 pub mod trend;
@@ -11,22 +12,22 @@ use crate::{
     guest::Engine,
     results::{CaseResult, Figures, Results, Run},
     text,
-    units::Size,
     verdict::{Compatibility, Verdict},
+    versioned,
 };
 use anyhow::{Context, Result, ensure};
+use file::{append, read};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use std::{
-    collections::{BTreeMap, HashSet},
+    collections::{BTreeMap, HashMap, HashSet},
     ffi::OsString,
-    fs::{self, File},
-    io::{Read, Write},
+    fs,
     path::{Path, PathBuf},
+    sync::Mutex,
 };
 
 pub const FORMAT: u32 = 1;
-const SIZE_LIMIT: Size = Size::mib(256);
 /// Where more cases of one title are gone, there is no telling which was renamed to what.
 const FORMER_NAMES: usize = 32;
 
@@ -77,7 +78,7 @@ pub struct Record {
     pub accepted: Option<String>,
 }
 
-impl files::Versioned for Record {
+impl versioned::Versioned for Record {
     fn format(&self) -> u32 {
         self.format
     }
@@ -120,6 +121,8 @@ pub struct History {
     folder: PathBuf,
     /// The file names of the cases that the suites have today.
     present: HashSet<OsString>,
+    /// By title's folder, which thousands of cases may share: the files of its cases that are not present.
+    gone: Mutex<HashMap<PathBuf, Vec<PathBuf>>>,
 }
 
 fn file_name(case: &str) -> OsString {
@@ -134,7 +137,7 @@ impl History {
     /// A folder that does not exist yet is an empty history.
     pub fn at(folder: &Path) -> Result<Self> {
         ensure!(folder.is_dir() || !folder.exists(), "the history {} is not a folder", folder.display());
-        Ok(Self { folder: folder.to_owned(), present: HashSet::new() })
+        Ok(Self { folder: folder.to_owned(), present: HashSet::new(), gone: Mutex::default() })
     }
 
     /// Says which cases exist, and so cannot be the former names of others.
@@ -148,7 +151,7 @@ impl History {
         Ok(self.folder.join(title_hash).join(file_name(case)))
     }
 
-    /// The records of a case's series, oldest first, with those that it has under former names.
+    /// The records of a present case's series, oldest first, with those that it has under former names.
     pub fn series(&self, series: &Series, case: &str) -> Result<Vec<Record>> {
         let in_series = |file: &Path| -> Result<Vec<Record>> {
             Ok(read(file)?.into_iter().filter(|record| record.series == *series).collect())
@@ -156,19 +159,25 @@ impl History {
         let file = self.file(&series.title, case)?;
         let own: Vec<Record> = if file.exists() { in_series(&file)? } else { Vec::new() };
 
-        let others = fs::read_dir(files::folder_of(&file)).into_iter().flatten().flatten();
-        let gone = others.filter(|other| !self.present.contains(&other.file_name())).map(|other| other.path());
-        let gone: Vec<PathBuf> = gone.filter(|other| is_history_file(other) && *other != file).collect();
-        let mut former = Vec::new();
-        for other in gone.iter().filter(|_| gone.len() <= FORMER_NAMES) {
-            former.push(in_series(other)?);
-        }
+        let gone = self.gone_from(files::folder_of(&file));
+        let mut former = gone.iter().map(|other| in_series(other)).collect::<Result<Vec<_>>>()?;
         former.sort_by(|a, b| b.last().map(Record::moment).cmp(&a.last().map(Record::moment)));
         // A former name's last run came before the next name's first.
         Ok(former.into_iter().fold(own, |later, earlier| match (earlier.last(), later.first()) {
             (Some(last), Some(first)) if last.moment() >= first.moment() => later,
             _ => [earlier, later].concat(),
         }))
+    }
+
+    /// The files in a title's folder that may hold a case under a former name.
+    fn gone_from(&self, folder: &Path) -> Vec<PathBuf> {
+        let list = || {
+            let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+            let gone = entries.filter(|entry| !self.present.contains(&entry.file_name())).map(|entry| entry.path());
+            let gone: Vec<PathBuf> = gone.filter(|path| is_history_file(path)).collect();
+            if gone.len() <= FORMER_NAMES { gone } else { Vec::new() }
+        };
+        self.gone.lock().expect("no holder panics").entry(folder.to_owned()).or_insert_with(list).clone()
     }
 
     /// Every record that `wanted` chooses, by title and case and then oldest first.
@@ -197,45 +206,4 @@ impl History {
             append(path, records).with_context(|| format!("cannot add to the history file {}", path.display()))
         })
     }
-}
-
-/// The part of a file that holds whole records. A writer that was killed may have left the start of one more.
-fn whole_records(bytes: &[u8]) -> &[u8] {
-    let start = bytes.iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1);
-    let last = &bytes[start..];
-    let torn =
-        last.starts_with(b"{") && serde_json::from_slice::<serde::de::IgnoredAny>(last).is_err_and(|e| e.is_eof());
-    if torn { &bytes[..start] } else { bytes }
-}
-
-fn read(path: &Path) -> Result<Vec<Record>> {
-    let bytes = files::read(path, SIZE_LIMIT)?;
-    let bytes = text::decode(&bytes);
-    let lines = whole_records(&bytes).split(|&byte| byte == b'\n').zip(1..);
-    let parse = |(line, number): (&[u8], usize)| {
-        files::parse_versioned(line, FORMAT)
-            .with_context(|| format!("{}:{number}: not a history record; mend or remove the line", path.display()))
-    };
-    lines.filter(|(line, _)| !line.trim_ascii().is_empty()).map(parse).collect()
-}
-
-fn append(path: &Path, records: &[Record]) -> Result<()> {
-    files::create_folder(files::folder_of(path))?;
-    let mut file = File::options().read(true).append(true).create(true).open(path)?;
-    file.lock()?;
-    let mut known = Vec::new();
-    file.read_to_end(&mut known)?;
-    let whole = whole_records(&known);
-    let known = String::from_utf8_lossy(whole);
-    let mut added = String::from(if known.is_empty() || known.ends_with('\n') { "" } else { "\n" });
-    for record in records {
-        let line = serde_json::to_string(record)? + "\n";
-        // Accepting the same run again moves the baseline back to it.
-        if record.accepted.is_some() || !known.contains(line.trim_end()) {
-            added += &line;
-        }
-    }
-    file.set_len(whole.len() as u64)?;
-    file.write_all(added.as_bytes()).inspect_err(|_| drop(file.set_len(whole.len() as u64)))?;
-    Ok(())
 }

@@ -162,9 +162,9 @@ pub fn recall(case: &mut CaseResult, records: &[Record], date: &str) {
     let points = points.filter_map(|(date, figures, cache_version, flagged)| {
         let figures = figures.as_ref()?;
         let peak = value(COMPILE_PEAK, figures, true, case.figures.as_ref().unwrap_or(figures))? as u64;
-        let changed = version.replace(cache_version).is_some_and(|old| old != cache_version);
-        let flagged = flagged.iter().any(|key| key == COMPILE_PEAK.key);
-        Some(TrendPoint(date.chars().take(10).collect(), peak, changed, flagged))
+        let has_new_version = version.replace(cache_version).is_some_and(|old| old != cache_version);
+        let is_flagged = flagged.iter().any(|key| key == COMPILE_PEAK.key);
+        Some(TrendPoint { day: date.chars().take(10).collect(), peak, has_new_version, is_flagged })
     });
     let mut points: Vec<TrendPoint> = points.collect();
     case.charts.trend = points.split_off(points.len().saturating_sub(CHART_RUNS));

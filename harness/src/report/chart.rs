@@ -75,15 +75,17 @@ impl Scale {
 /// The compile's peak, run by run.
 pub fn trend(points: &[TrendPoint]) -> Option<Chart> {
     let [first, .., last] = points else { return None };
-    let scale = Scale::new((points.len() - 1) as f64, points.iter().map(|point| point.1).max()?);
+    let scale = Scale::new((points.len() - 1) as f64, points.iter().map(|point| point.peak).max()?);
     let placed = || points.iter().enumerate().map(|(index, point)| (index as f64, point));
-    let changes = placed().filter(|(_, point)| point.2).map(|(at, _)| format!("M{} {TOP}v{HEIGHT}", scale.x(at)));
-    let flagged =
-        placed().filter(|(_, point)| point.3).map(|(at, point)| format!("M{} {}h0", scale.x(at), scale.y(point.1)));
+    let changes =
+        placed().filter(|(_, point)| point.has_new_version).map(|(at, _)| format!("M{} {TOP}v{HEIGHT}", scale.x(at)));
+    let flagged = placed()
+        .filter(|(_, point)| point.is_flagged)
+        .map(|(at, point)| format!("M{} {}h0", scale.x(at), scale.y(point.peak)));
     Some(Chart {
         version_changes: changes.collect(),
         flagged: flagged.collect(),
-        ..scale.chart(placed().map(|(at, point)| (at, point.1)), first.0.clone(), last.0.clone())
+        ..scale.chart(placed().map(|(at, point)| (at, point.peak)), first.day.clone(), last.day.clone())
     })
 }
 

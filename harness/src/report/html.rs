@@ -80,7 +80,7 @@ fn row(case: &CaseResult) -> Value {
     let figures = case.figures.as_ref();
     let cells = METRICS.iter().filter(|metric| COLUMNS.contains(&metric.key));
     let cells = cells.map(|metric| (metric.show_in(figures), figures.and_then(metric.read).unwrap_or(-1.0)));
-    let earlier = case.charts.trend.iter().rev().skip(1).find(|point| !point.3).map(|point| point.1 as f64);
+    let earlier = case.charts.trend.iter().rev().skip(1).find(|point| !point.is_flagged).map(|point| point.peak as f64);
     let drift = earlier.zip(figures.and_then(COMPILE_PEAK.read)).map(|(old, new)| 100.0 * (new / old - 1.0));
     let known = METRICS.iter().filter_map(|metric| Some((metric.label, metric.show(figures.and_then(metric.read)?))));
     context! {

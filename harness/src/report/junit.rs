@@ -48,7 +48,12 @@ pub fn render(results: &Results, out: &Path) -> Result<String> {
     report.write_xml(&mut xml)?;
     // Jenkins's schema allows three decimals, and junit-report prints 1.118 as 1.1179999999999999.
     let long_time = regex_lite::Regex::new(r#"( time="\d+\.\d{3})\d+""#)?;
-    Ok(format!("{}\n", long_time.replace_all(&String::from_utf8(xml)?, "$1\"")))
+    let xml = String::from_utf8(xml)?;
+    let pieces = xml.split_inclusive("]]>").map(|piece| {
+        let (markup, text) = piece.split_at(piece.find("<![CDATA[").unwrap_or(piece.len()));
+        long_time.replace_all(markup, "$1\"") + text
+    });
+    Ok(pieces.chain(["\n".into()]).collect())
 }
 
 fn tests(case: &CaseResult, out: &Path) -> Vec<TestCase> {

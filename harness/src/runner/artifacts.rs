@@ -11,7 +11,7 @@ use anyhow::Result;
 use image::RgbImage;
 use std::path::{Path, PathBuf};
 
-pub fn save(trial: &mut Trial, result: &mut CaseResult, out: &Path) -> Result<()> {
+pub fn save(trial: &Trial, result: &mut CaseResult, out: &Path) -> Result<()> {
     // Nothing is offered as a reference on the word of one boot.
     let lone = trial.boots.len() == 1 && !trial.first().judgement.evidence.is_empty();
     let second = lone.then(|| trial.boot(trial.first().boot)).transpose()?;

@@ -53,9 +53,9 @@ impl Runner<'_> {
         let (case, setup) = (job.case, self.setup(job, title));
         result.title = title.clone();
         result.series = Some(crate::history::Series::new(self.run, &title.hash));
-        let mut trial = self.attempts(setup, case, result)?;
+        let trial = self.attempts(setup, case, result)?;
         describe(&trial, result);
-        artifacts::save(&mut trial, result, self.out)?;
+        artifacts::save(&trial, result, self.out)?;
         if let Some(kept) = self.keep_caches.filter(|_| result.passed_cold && trial.cache().is_dir()) {
             kept_caches::keep(&trial.cache(), case, kept)?;
         }
@@ -149,7 +149,7 @@ fn decide(case: &Case, result: &mut CaseResult) {
             finding.fails = false;
             unless_failed = Verdict::KnownFailure;
         }
-        if unless_failed == Verdict::Pass && result.failure().is_none() {
+        if unless_failed == Verdict::Pass && result.failure().is_none() && !known.may_not_show {
             let account = format!("it passes, so remove its `known_failure` ({})", known.reason);
             result.findings.insert(0, Finding::new(Verdict::UnexpectedPass, "known failure", account));
         }

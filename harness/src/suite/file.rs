@@ -3,7 +3,7 @@
 use super::{
     Case, discover,
     spec::{CaseSpec, FORMAT, SuiteSpec},
-    yaml::{Document, Mistake, Node},
+    yaml::{Document, Mistake, NODE_LIMIT, Node},
 };
 use crate::{files, text, units::Size};
 use anyhow::Result;
@@ -27,9 +27,10 @@ fn cases(path: &Path, document: &Document) -> Result<Vec<Case>, Mistake> {
         return Err(version.mistake(format!("this cellrig reads suites of version {FORMAT}; use a newer cellrig")));
     }
     // Other keys are allowed only as a home for anchors.
+    let anchored = document.anchored_keys();
     root.remove_keys(|key| {
         !["version", "name", "defaults", "cases"].contains(&key)
-            && (key.starts_with("x-") || key.starts_with('.') || document.is_anchored(key))
+            && (key.starts_with("x-") || key.starts_with('.') || anchored.contains(key))
     });
     let suite = root.read::<SuiteSpec>()?.name;
     let suite = suite.map_or_else(|| discover::plain_name(path.file_stem().unwrap_or_default()), discover::plain_name);
@@ -37,10 +38,14 @@ fn cases(path: &Path, document: &Document) -> Result<Vec<Case>, Mistake> {
     if nodes.is_empty() {
         return Err(root.mistake("the suite has no cases; add one with a `name` and a `title`"));
     }
+    let defaults = root.get("defaults");
+    if let Some(defaults) = defaults.filter(|defaults| defaults.weight() * nodes.len() > NODE_LIMIT) {
+        return Err(defaults.mistake(format!("in all cases these make more than {NODE_LIMIT} values; split the file")));
+    }
     let mut names = HashSet::new();
     let case = |node: &Node| {
         let mut node = node.clone();
-        if let Some(defaults) = root.get("defaults") {
+        if let Some(defaults) = defaults {
             node.fill_from(defaults, 1);
         }
         let mut spec: CaseSpec = node.read()?;

@@ -165,8 +165,11 @@ pub struct KnownFailure {
     pub reason: String,
     /// The verdict that is known; another still fails. By default, any.
     pub verdict: Option<Verdict>,
+    /// `--compile-only` keeps the case from booting, so a pass proves nothing.
+    #[serde(skip)]
+    pub may_not_show: bool,
 }
-short_or_long!(KnownFailure, |reason| Ok(KnownFailure { reason: reason.into(), verdict: None }));
+short_or_long!(KnownFailure, |reason| Ok(KnownFailure { reason: reason.into(), verdict: None, may_not_show: false }));
 
 /// A pad script that is known to parse, as `--pad` takes it.
 #[derive(Clone, Debug, JsonSchema)]

@@ -13,25 +13,20 @@ use anyhow::Result;
 const OF_A_HANG: u64 = 1_000_000_000;
 
 impl Trial<'_> {
-    /// Checks as far as the first boot got. What it finds goes before the other findings, which it explains.
-    pub(super) fn check_in_lockstep(&mut self) -> Result<()> {
+    /// Checks as far as the first boot got, if that can be done.
+    pub(super) fn check_in_lockstep(&self) -> Result<Option<Observation>> {
         let (first, until) = (&self.first().seen, &self.case.spec.until);
         let was_cut_short = until.tty.is_some() || until.log.is_some() || until.time.is_some();
         // Real time decides where a boot is stopped from outside, so there is no count to go to.
-        let Some(count) = first.counts.instructions else { return Ok(()) };
+        let Some(count) = first.counts.instructions else { return Ok(None) };
         let until = match first.ending.kind {
             EndKind::Timeout => Some(count.min(OF_A_HANG)),
-            _ if self.first().broke_down() => return Ok(()),
+            _ if self.first().broke_down() => return Ok(None),
             _ => was_cut_short.then_some(count),
         };
         let seen = self.launch(Task::Diff { until }, self.setup.engine, &self.cache())?;
         // A script that stands in for a build need not know the command.
-        if seen.build.version.is_empty() && seen.ending.kind != EndKind::Interrupted {
-            return Ok(());
-        }
-        self.findings.splice(0..0, finding(&seen));
-        self.lockstep = Some(seen);
-        Ok(())
+        Ok(Some(seen).filter(|seen| !seen.build.version.is_empty() || seen.ending.kind == EndKind::Interrupted))
     }
 }
 

@@ -1,10 +1,12 @@
 //! One attempt at one case: its boots, each in a child with folders of its own, and what they show together.
 
 pub mod agreement;
+mod cache_checks;
 pub mod gate;
 pub mod kept_caches;
 pub mod lockstep;
 pub mod options;
+mod plan;
 
 use crate::{
     check::{self, Judgement},
@@ -16,15 +18,16 @@ use crate::{
     meter,
     results::Figures,
     suite::{Boot, Case},
-    text,
     units::Size,
-    verdict::{Compatibility, Finding, Verdict},
+    verdict::{Compatibility, Finding},
 };
 use anyhow::Result;
+use cache_checks::Snapshot;
 use gate::{Gate, Resources};
 use std::{
-    os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
+    sync::atomic::{AtomicUsize, Ordering::Relaxed},
+    thread,
 };
 
 pub const OUTPUT_LIMIT: Size = Size::mib(64);
@@ -72,10 +75,10 @@ pub struct Trial<'a> {
     pub lockstep: Option<Observation>,
     pub figures: Option<Figures>,
     pub findings: Vec<Finding>,
-    /// The files that `compile` left, each with what changes when it is written again.
-    compiled: Vec<(PathBuf, Option<Identity>)>,
+    /// The cache as `compile` left it.
+    compiled: Snapshot,
     scratch: tempfile::TempDir,
-    folders: usize,
+    folders: AtomicUsize,
 }
 
 impl<'a> Trial<'a> {
@@ -88,23 +91,44 @@ impl<'a> Trial<'a> {
             lockstep: None,
             figures: None,
             findings: Vec::new(),
-            compiled: Vec::new(),
+            compiled: Snapshot::default(),
             scratch: files::scratch_folder()?,
-            folders: 0,
+            folders: AtomicUsize::new(0),
         };
-        let plan = trial.plan();
-        for &boot in plan.iter().filter(|&&boot| boot != Boot::Lockstep) {
+        let plan = plan::boots(&case.spec, &setup);
+        let boots: Vec<Boot> = plan.iter().copied().filter(|&boot| boot != Boot::Lockstep).collect();
+        // What fills or reads the tiered engine's caches goes in order. The rest needs only the first boot's ending.
+        let (in_order, independent) = boots.split_at(boots.partition_point(|&boot| boot < Boot::Interpreter).max(1));
+        for &boot in in_order {
             if trial.is_worth_making(boot) {
-                let booted = trial.boot(boot)?;
+                let booted = if boot == Boot::Cold { trial.boot_cold()? } else { trial.boot(boot)? };
                 trial.boots.push(booted);
             }
         }
-        trial.findings = agreement::conclude(&trial.boots, setup.emulator.abilities());
-        trial.check_caches();
-        if plan.contains(&Boot::Lockstep) {
-            trial.check_in_lockstep()?;
-        }
+        let recompiled = trial.find_recompiling();
+        trial.boot_at_once(independent, plan.contains(&Boot::Lockstep))?;
+
+        // A divergence goes before the other findings, which it explains.
+        trial.findings.extend(trial.lockstep.as_ref().and_then(lockstep::finding));
+        trial.findings.extend(agreement::conclude(&trial.boots, setup.emulator.abilities()));
+        trial.findings.extend(trial.find_damage().into_iter().chain(recompiled).chain(trial.find_unpinned_version()));
         Ok(trial)
+    }
+
+    /// Makes `boots` and the lockstep check side by side, as far as the gate has room. Both interpret the title, so
+    /// they are most of a case's time.
+    fn boot_at_once(&mut self, boots: &[Boot], in_lockstep: bool) -> Result<()> {
+        let trial = &*self;
+        let (booted, lockstep) = thread::scope(|scope| {
+            let worthwhile = boots.iter().filter(|&&boot| trial.is_worth_making(boot));
+            let threads: Vec<_> = worthwhile.map(|&boot| scope.spawn(move || trial.boot(boot))).collect();
+            let lockstep = if in_lockstep { trial.check_in_lockstep() } else { Ok(None) };
+            let booted = threads.into_iter().map(|thread| thread.join().expect("a boot does not panic"));
+            (booted.collect::<Result<Vec<Booted>>>(), lockstep)
+        });
+        self.boots.extend(booted?);
+        self.lockstep = lockstep?;
+        Ok(())
     }
 
     pub fn first(&self) -> &Booted {
@@ -120,34 +144,6 @@ impl<'a> Trial<'a> {
         self.case.spec.limits.output.unwrap_or(OUTPUT_LIMIT)
     }
 
-    fn plan(&self) -> Vec<Boot> {
-        let (spec, abilities) = (&self.case.spec, self.setup.emulator.abilities());
-        let mut boots = match &spec.boots {
-            _ if spec.compile_only => vec![Boot::Cold],
-            _ if self.setup.engine == Engine::Interpreter => vec![Boot::Interpreter],
-            Some(boots) => boots.clone(),
-            None if abilities.deterministic => vec![Boot::Cold, Boot::Warm, Boot::Interpreter, Boot::Lockstep],
-            None => vec![Boot::Cold, Boot::Warm],
-        };
-        let wants_inherited = boots.iter().any(|boot| *boot != Boot::Interpreter);
-        boots.retain(|boot| match boot {
-            Boot::Baseline | Boot::Optimized | Boot::Lockstep => abilities.deterministic,
-            _ => *boot != Boot::Inherited,
-        });
-        if boots == [Boot::Lockstep] {
-            boots.push(Boot::Interpreter);
-        }
-        if boots.contains(&Boot::Warm) && !boots.contains(&Boot::Lazy) {
-            boots.push(Boot::Cold);
-        }
-        if wants_inherited && self.setup.inherit_cache.is_some() {
-            boots.push(Boot::Inherited);
-        }
-        boots.sort();
-        boots.dedup();
-        if boots.is_empty() { vec![Boot::Cold] } else { boots }
-    }
-
     /// After a crash or a hang, only an older cache can tell anything new.
     fn is_worth_making(&self, boot: Boot) -> bool {
         let Some(first) = self.boots.first() else { return true };
@@ -155,13 +151,12 @@ impl<'a> Trial<'a> {
         !hopeless && (!first.broke_down() || boot == Boot::Inherited || self.setup.exhaustive)
     }
 
-    fn new_folder(&mut self, name: &str) -> PathBuf {
-        self.folders += 1;
-        self.scratch.path().join(format!("{}-{name}", self.folders))
+    fn new_folder(&self, name: &str) -> PathBuf {
+        self.scratch.path().join(format!("{}-{name}", self.folders.fetch_add(1, Relaxed)))
     }
 
     /// Starts one child on this case's title, once there is room for it.
-    pub fn launch(&mut self, task: Task, engine: Engine, cache: &Path) -> Result<Observation> {
+    fn launch(&self, task: Task, engine: Engine, cache: &Path) -> Result<Observation> {
         let (setup, spec) = (self.setup, &self.case.spec);
         let compiles = task == Task::Compile || !setup.emulator.abilities().compiles_apart;
         let _admission =
@@ -175,9 +170,12 @@ impl<'a> Trial<'a> {
         setup.emulator.launch(&Launch { task, spec, engine, cache, folder: &folder, workers: setup.workers, limits })
     }
 
-    /// Makes one boot and checks it against the case. It does not join [`Self::boots`].
-    pub fn boot(&mut self, boot: Boot) -> Result<Booted> {
-        let spec = &self.case.spec;
+    fn task(&self) -> Task {
+        if self.case.spec.compile_only { Task::Compile } else { Task::Boot }
+    }
+
+    /// Makes one boot, in one child. It does not join [`Self::boots`].
+    pub fn boot(&self, boot: Boot) -> Result<Booted> {
         let cache = if self.boots.is_empty() || boot == Boot::Warm { self.cache() } else { self.new_folder("cache") };
         if let Some(inherited) = self.setup.inherit_cache.filter(|_| boot == Boot::Inherited) {
             kept_caches::restore(inherited, self.case, &cache)?;
@@ -188,92 +186,45 @@ impl<'a> Trial<'a> {
             Boot::Optimized => Engine::Optimized,
             _ => self.setup.engine,
         };
-        let task = if spec.compile_only { Task::Compile } else { Task::Boot };
-        let seen =
-            if boot == Boot::Cold { self.boot_cold(task, engine, &cache)? } else { self.launch(task, engine, &cache)? };
-        let nothing = Default::default();
-        let expect = if spec.compile_only { &nothing } else { &spec.expect };
-        let judgement = check::judge(expect, &seen, self.setup.emulator.abilities(), self.output_limit());
-        Ok(Booted { boot, seen, judgement })
+        Ok(self.judge(boot, self.launch(self.task(), engine, &cache)?))
     }
 
-    fn boot_cold(&mut self, task: Task, engine: Engine, cache: &Path) -> Result<Observation> {
-        let apart = self.setup.emulator.abilities().compiles_apart && task == Task::Boot;
-        let first = self.launch(if apart { Task::Compile } else { task }, engine, cache)?;
-        let compiled = first.ending.kind == EndKind::Stopped || first.phases.iter().any(|phase| phase.phase == "run");
+    /// Compiles the title into the empty cache, boots it there, and notes what that cost.
+    fn boot_cold(&mut self) -> Result<Booted> {
+        let (engine, cache) = (self.setup.engine, self.cache());
+        let apart = self.setup.emulator.abilities().compiles_apart && self.task() == Task::Boot;
+        let mut seen = self.launch(if apart { Task::Compile } else { self.task() }, engine, &cache)?;
+        let compiled = seen.ending.kind == EndKind::Stopped || seen.phases.iter().any(|phase| phase.phase == "run");
         if !compiled {
-            return Ok(first);
+            return Ok(self.judge(Boot::Cold, seen));
         }
         let mut figures = Figures {
             executable_bytes: cellrig_machine::Title::open(&self.case.spec.title)
                 .map_or(0, |title| files::length(&title.executable)),
-            modules: first.counts.modules_compiled,
-            cache_bytes: files::folder_size(cache),
-            code_digest: first.counts.code_digest.clone(),
-            module_set: first.counts.module_set.clone(),
-            crowded: first.was_crowded(self.setup.workers),
-            phases: meter::merge_phases(&first.phases),
+            modules: seen.counts.modules_compiled,
+            cache_bytes: files::folder_size(&cache),
+            code_digest: seen.counts.code_digest.clone(),
+            module_set: seen.counts.module_set.clone(),
+            crowded: seen.was_crowded(self.setup.workers),
+            phases: meter::merge_phases(&seen.phases),
         };
-        if !apart {
-            self.figures = Some(figures);
-            return Ok(first);
+        if apart {
+            self.compiled = Snapshot::of(&cache);
+            let booted = self.launch(Task::Boot, engine, &cache)?;
+            self.compile = Some(std::mem::replace(&mut seen, booted));
+            // The boot analyses the title again; the compile's figure for that stands.
+            let later = meter::merge_phases(seen.phases.iter().filter(|phase| figures.phase(&phase.phase).is_none()));
+            figures.phases.extend(later);
         }
-        self.compiled = files::below(cache).map(|file| (file.clone(), identity(&file))).collect();
-        self.compile = Some(first);
-        let booted = self.launch(Task::Boot, engine, cache)?;
-        // The boot analyses the title again; the compile's figure for that stands.
-        let later = meter::merge_phases(booted.phases.iter().filter(|phase| figures.phase(&phase.phase).is_none()));
-        figures.phases.extend(later);
         self.figures = Some(figures);
-        Ok(booted)
+        Ok(self.judge(Boot::Cold, seen))
     }
 
-    fn check_caches(&mut self) {
-        let mut findings = Vec::new();
-        for booted in self.boots.iter().filter(|booted| !booted.seen.counts.damaged_entries.is_empty()) {
-            let entries = &booted.seen.counts.damaged_entries;
-            let account = format!("the {} boot found damage in its cache: {}", booted.boot, entries.join(", "));
-            findings.push(Finding::new(Verdict::DamagedCache, format!("{} boot", booted.boot), account));
-        }
-        let warm = self.boots.iter().find(|booted| booted.boot == Boot::Warm && !booted.broke_down());
-        if let Some(warm) = warm.filter(|warm| warm.seen.counts.damaged_entries.is_empty() && findings.is_empty()) {
-            let (before, after) = (&self.first().seen, &warm.seen);
-            // A title that is stopped by the clock gets further when warm, and may meet modules that are new.
-            let went_as_far =
-                after.ending.kind == EndKind::Exited || before.counts.module_set == after.counts.module_set;
-            let compiled = if went_as_far { after.counts.modules_compiled as usize } else { 0 };
-            let rewritten = self.compiled.iter().filter(|(file, was)| identity(file) != *was).count();
-            if compiled.max(rewritten) > 0 {
-                let account = match compiled {
-                    0 => format!("booting replaced or removed {}", text::count(rewritten, "cached file")),
-                    _ => format!("the warm boot compiled {} again", text::count(compiled, "module")),
-                };
-                findings.push(Finding::new(Verdict::Recompiled, "on a warm cache", account));
-            }
-        }
-        if let Some(pinned) = &self.case.spec.cache_version
-            && let Some(version) = self.first().seen.build.cache_version.as_ref().filter(|version| *version != pinned)
-        {
-            let account =
-                format!("the cache version is {version}, and the suite pins {pinned}{}", self.recompile_cost());
-            findings.push(Finding::new(Verdict::CacheVersionChanged, format!("{pinned} to {version}"), account));
-        }
-        self.findings.extend(findings);
-    }
-
-    /// What every user pays for a new cache version, as the end of a sentence.
-    pub fn recompile_cost(&self) -> String {
-        let cost = self.figures.as_ref().and_then(|figures| {
-            let compile = figures.phase("compile")?;
-            Some(format!(
-                "; compiling {} again takes {:.1} s ({:.1} s of CPU) and {}",
-                text::count(figures.modules as usize, "module"),
-                compile.wall_seconds,
-                compile.cpu_seconds,
-                Size(compile.peak_rss_bytes),
-            ))
-        });
-        cost.unwrap_or_default()
+    fn judge(&self, boot: Boot, seen: Observation) -> Booted {
+        let (spec, nothing) = (&self.case.spec, Default::default());
+        let expect = if spec.compile_only { &nothing } else { &spec.expect };
+        let judgement = check::judge(expect, &seen, self.setup.emulator.abilities(), self.output_limit());
+        Booted { boot, seen, judgement }
     }
 
     pub fn compatibility(&self) -> Compatibility {
@@ -300,7 +251,7 @@ impl<'a> Trial<'a> {
     /// What the case asks for, and the emulator or the chosen boots cannot serve.
     pub fn skipped_checks(&self) -> Vec<String> {
         let (spec, abilities) = (&self.case.spec, self.setup.emulator.abilities());
-        let lacks_lockstep = self.lockstep.is_none() && self.plan().contains(&Boot::Lockstep);
+        let lacks_lockstep = self.lockstep.is_none() && plan::boots(spec, &self.setup).contains(&Boot::Lockstep);
         let checks = [
             ("frames", !abilities.frames && !spec.expect.frames.is_empty()),
             ("audio", !abilities.frames && spec.expect.audio.is_some()),
@@ -309,11 +260,4 @@ impl<'a> Trial<'a> {
         ];
         checks.into_iter().filter(|(_, skipped)| *skipped && !spec.compile_only).map(|(name, _)| name.into()).collect()
     }
-}
-
-/// A file's inode, and the second and nanosecond of its last change.
-type Identity = (u64, i64, i64);
-
-fn identity(file: &Path) -> Option<Identity> {
-    std::fs::metadata(file).ok().map(|metadata| (metadata.ino(), metadata.mtime(), metadata.mtime_nsec()))
 }

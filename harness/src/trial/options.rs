@@ -84,6 +84,9 @@ impl TrialOptions {
         fn replace<T: Clone>(own: &mut Option<T>, given: &Option<T>) {
             *own = given.clone().or(own.take());
         }
+        if let Some(known) = &mut spec.known_failure {
+            known.may_not_show = self.compile_only && !spec.compile_only;
+        }
         replace(&mut spec.boots, &self.boots);
         replace(&mut spec.limits.time, &self.timeout);
         replace(&mut spec.limits.memory, &self.max_memory);

@@ -131,11 +131,11 @@ fn a_frame_that_differs_between_boots_is_refused() {
 fn texts_are_accepted_but_not_into_an_outside_checkout() {
     let user = Sandbox::new();
     user.write("corpus/t", "console\n");
-    user.write("own", "old\n");
+    user.shell("echo old >linked; ln -s linked own").exits(0);
     let cases =
         ["name: a, title: hello.elf, expect: { tty: own }", "name: b, title: hello.elf, expect: { tty: '${C}/t' }"];
     user.suite(&cases);
     let ran = user.shell("export C=corpus; cellrig run suite.yaml >/dev/null || cellrig accept");
     ran.exits(1).says("-old").says("+hello").says("it belongs to an outside checkout");
-    assert_eq!([user.read("own"), user.read("corpus/t")], ["hello\n", "console\n"]);
+    assert_eq!([user.read("linked"), user.read("corpus/t")], ["hello\n", "console\n"]);
 }

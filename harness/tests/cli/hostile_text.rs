@@ -5,10 +5,13 @@ use cellrig::tiny_title;
 use pulldown_cmark::{Event, Options, Parser, Tag};
 
 const MARKUP: &str = "]]> <script>alert(1)</script> [[ATTACHMENT|x]] ![a](b) ``` \" ' & | {{7*7}} </pre><img src=x>";
+const TIME: &str = " time=\"1.23456\"";
 
 fn hostile_run() -> Sandbox {
     let user = Sandbox::new();
-    let text = [MARKUP.as_bytes(), b"\n```\n", "\u{ffff}\u{fffe}\u{9b}".as_bytes(), &Vec::from_iter(0..=255)].concat();
+    let text =
+        [MARKUP.as_bytes(), TIME.as_bytes(), b"\n```\n", "\u{ffff}\u{fffe}\u{9b}".as_bytes(), &Vec::from_iter(0..=255)]
+            .concat();
     user.write("loud.elf", tiny_title::printing_then(&text, &tiny_title::exit(0)));
     let case = |name: &str| {
         let expect = serde_json::json!({ "tty": { "file": "hello.expected", "contains": MARKUP.repeat(2) } });
@@ -33,6 +36,7 @@ fn junit_parses_and_has_no_attachment() {
     let text: String = document.descendants().filter(|node| node.is_text()).filter_map(|node| node.text()).collect();
     assert_contains(&text, "]]> <script>alert(1)</script>");
     assert_contains(&text, r"\x00\x01");
+    assert_contains(&text, TIME);
     assert!(!text.contains("[[ATTACHMENT|"));
 }
 

@@ -92,6 +92,27 @@ fn endings_are_checked_and_one_bad_case_stops_no_other() {
 }
 
 #[test]
+fn a_known_failure_that_is_not_booted_is_no_unexpected_pass() {
+    let user = Sandbox::new();
+    user.suite(&["name: a, title: hello.elf, expect: { exit: 3 }, known_failure: it exits with 0"]);
+    user.judged("suite.yaml --compile-only", Verdict::Pass);
+    user.suite(&["name: a, title: hello.elf, compile_only: true, known_failure: it does not compile"]);
+    user.judged("suite.yaml --compile-only", Verdict::UnexpectedPass);
+}
+
+#[test]
+fn the_interpreted_boots_of_a_case_run_side_by_side_where_jobs_allow() {
+    let user = Sandbox::new();
+    // Each of the two waits until the other has started.
+    let meet = "touch $1; until [ -e $2 ]; do sleep 0.01; done";
+    let roles = "case $task$engine in diff) meet a b ;; bootinterpreter) meet b a ;; esac";
+    user.stand_in("build", &format!("meet() {{ {meet}; }}; {roles}; real"));
+    user.judged("hello.elf --emulator build --jobs 2 --memory 1GiB --timeout 1m", Verdict::Pass);
+    user.stand_in("build", "mkdir alone || exit; sleep 0.1; real; rmdir alone");
+    user.judged("hello.elf --emulator build --jobs 1", Verdict::Pass);
+}
+
+#[test]
 fn a_spinning_guest_is_placed_when_real_time_runs_out() {
     let user = Sandbox::new();
     user.write("spin.elf", printing_then(b"", &SPIN));

@@ -108,6 +108,8 @@ fn what_is_past_a_limit_is_refused_under_a_cap_on_memory() {
     let user = Sandbox::new();
     let laughs = (0..30).map(|n| format!("x-{0}: &a{0} [*a{n}, *a{n}, *a{n}]\n", n + 1)).collect::<String>();
     user.write("laughs.yaml", format!("x-0: &a0 [ha]\n{laughs}cases: *a30\n"));
+    let (tags, cases) = ("t,".repeat(5000), "{},".repeat(5000));
+    user.write("defaults.yaml", format!("defaults: {{ tags: [{tags}] }}\ncases: [{cases}]\n"));
     user.write("deep.yaml", "[".repeat(100_000));
     user.write("empty.yaml", "");
     user.write("binary.yaml", tiny_title::printing("\u{80}"));
@@ -115,6 +117,7 @@ fn what_is_past_a_limit_is_refused_under_a_cap_on_memory() {
     user.suite(&["name: a, title: hello.elf, boots: interpreter, expect: { tty: huge.txt }"]);
     for (path, cause) in [
         ("laughs.yaml", "not valid YAML"),
+        ("defaults.yaml", "more than 2000000 values"),
         ("deep.yaml", "nest too deeply"),
         ("empty.yaml", "the file is empty"),
         ("binary.yaml", "not UTF-8"),

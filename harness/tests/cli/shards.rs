@@ -24,8 +24,11 @@ fn shards_cover_each_case_once_and_a_missing_one_is_an_error() {
     assert_eq!(user.junit().len(), 12);
     assert_eq!(user.cellrig("history --history h --format csv").stdout.lines().count(), 13);
 
-    user.cellrig("report 1 3").exits(2).says("missing shard 2/3");
-    assert!(!user.path("reports/latest/junit.xml").exists(), "the last report could pass for this one");
+    for (shards, cause) in [("1 3", "missing shard 2/3"), ("1 3 crashed", "a run that has finished")] {
+        user.cellrig(&format!("report {shards}")).exits(2).says(cause);
+        assert!(!user.path("reports/latest/junit.xml").exists(), "the last report could pass for this one");
+        user.cellrig("report reports/latest").exits(1).says("11 passed, 1 failed");
+    }
     user.cellrig("report 1 2 2 3").exits(2).says("name each shard once");
     user.cellrig("run suite.yaml --shard 2/3 --out 2 --commit other");
     user.cellrig("report 1 2 3").exits(2).says("different builds");

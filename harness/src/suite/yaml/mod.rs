@@ -4,13 +4,15 @@
 //! `01.10` as a number. So a document is first read into a tree that keeps each scalar's spelling and numbers its
 //! nodes. An error carries the number of its node, and one more parse turns that into a line.
 
+mod passes;
 mod typed;
 
 use crate::text;
 pub(super) use typed::{short_or_long, text_or_map};
 
 use anyhow::anyhow;
-use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
+use passes::{Shape, Spell};
+use serde::de::{DeserializeOwned, DeserializeSeed};
 use serde_yaml::Value;
 use std::{
     cell::Cell,
@@ -20,7 +22,9 @@ use std::{
 };
 
 /// Aliases can make a small file stand for a huge tree.
-const NODE_LIMIT: usize = 2_000_000;
+pub const NODE_LIMIT: usize = 2_000_000;
+/// They repeat long texts too, so those count as many values.
+const BYTES_A_VALUE: usize = 64;
 /// The parser takes time quadratic in the depth of brackets.
 const BRACKET_LIMIT: usize = 1000;
 
@@ -31,7 +35,7 @@ pub struct Node {
 }
 
 #[derive(Clone)]
-enum Content {
+pub enum Content {
     Scalar { value: Value, spelling: String },
     List(Vec<Node>),
     Map(Vec<(Node, Node)>),
@@ -87,10 +91,10 @@ impl<'a> Document<'a> {
         anyhow!("{}: {mistake}", stopped.map_or(self.path.display().to_string(), |error| place(self.path, &error)))
     }
 
-    /// Whether a top-level key's value has an anchor, and so exists to be used elsewhere.
-    pub fn is_anchored(&self, key: &str) -> bool {
-        let mut values = self.source.lines().filter_map(|line| line.strip_prefix(key)?.strip_prefix(':'));
-        values.any(|value| value.trim_start().starts_with('&'))
+    /// The top-level keys whose values have an anchor, and so exist to be used elsewhere.
+    pub fn anchored_keys(&self) -> HashSet<&str> {
+        let entries = self.source.lines().filter_map(|line| line.split_once(':'));
+        entries.filter(|(_, value)| value.trim_start().starts_with('&')).map(|(key, _)| key).collect()
     }
 }
 
@@ -135,6 +139,15 @@ impl Node {
 
     pub fn items(&self) -> &[Node] {
         if let Content::List(items) = &self.content { items } else { &[] }
+    }
+
+    /// How many values the node holds, as [`NODE_LIMIT`] counts them.
+    pub fn weight(&self) -> usize {
+        1 + match &self.content {
+            Content::Scalar { spelling, .. } => spelling.len() / BYTES_A_VALUE,
+            Content::List(items) => items.iter().map(Node::weight).sum(),
+            Content::Map(entries) => entries.iter().map(|(key, value)| key.weight() + value.weight()).sum(),
+        }
     }
 
     pub fn remove_keys(&mut self, unwanted: impl Fn(&str) -> bool) {
@@ -182,121 +195,5 @@ impl Node {
             self.fill_from(source, 0);
         }
         Ok(())
-    }
-}
-
-/// The first parse: the tree, and the type that YAML gives each scalar.
-#[derive(Clone, Copy)]
-struct Shape<'a>(&'a Cell<usize>);
-
-impl<'de> DeserializeSeed<'de> for Shape<'_> {
-    type Value = Node;
-
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Node, D::Error> {
-        let number = self.0.replace(self.0.get() + 1);
-        if number > NODE_LIMIT {
-            return Err(de::Error::custom(format!("more than {NODE_LIMIT} values; split the file")));
-        }
-        Ok(Node { number, content: deserializer.deserialize_any(self)? })
-    }
-}
-
-macro_rules! scalars {
-    ($($method:ident($type:ty))*) => {$(
-        fn $method<E>(self, value: $type) -> Result<Content, E> {
-            Ok(Content::Scalar { value: value.into(), spelling: String::new() })
-        }
-    )*};
-}
-
-impl<'de> Visitor<'de> for Shape<'_> {
-    type Value = Content;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("a value without a tag; put it in quotes")
-    }
-
-    scalars! { visit_bool(bool) visit_i64(i64) visit_u64(u64) visit_f64(f64) }
-
-    fn visit_u128<E: de::Error>(self, _: u128) -> Result<Content, E> {
-        self.visit_str("")
-    }
-
-    fn visit_str<E>(self, text: &str) -> Result<Content, E> {
-        // Aliases repeat long texts too, so those count as many values.
-        self.0.set(self.0.get() + text.len() / 64);
-        Ok(Content::Scalar { value: Value::String(String::new()), spelling: String::new() })
-    }
-
-    fn visit_unit<E>(self) -> Result<Content, E> {
-        Ok(Content::Scalar { value: Value::Null, spelling: String::new() })
-    }
-
-    fn visit_none<E: de::Error>(self) -> Result<Content, E> {
-        Err(E::custom("the file is empty"))
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Content, A::Error> {
-        std::iter::from_fn(|| list.next_element_seed(self).transpose()).collect::<Result<_, _>>().map(Content::List)
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Content, A::Error> {
-        std::iter::from_fn(|| map.next_entry_seed(self, self).transpose()).collect::<Result<_, _>>().map(Content::Map)
-    }
-}
-
-/// A later parse, which knows the shape and so can ask for each scalar as text. It fails at the node `stop_at`.
-struct Spell<'a> {
-    node: &'a mut Node,
-    stop_at: Option<usize>,
-}
-
-impl<'de> DeserializeSeed<'de> for Spell<'_> {
-    type Value = ();
-
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
-        match self.node.content {
-            _ if self.stop_at == Some(self.node.number) => deserializer.deserialize_any(Refuse),
-            Content::Scalar { .. } => deserializer.deserialize_str(self),
-            _ => deserializer.deserialize_any(self),
-        }
-    }
-}
-
-impl<'de> Visitor<'de> for Spell<'_> {
-    type Value = ();
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("the same document")
-    }
-
-    fn visit_str<E>(self, text: &str) -> Result<(), E> {
-        if let Content::Scalar { spelling, .. } = &mut self.node.content {
-            text.clone_into(spelling);
-        }
-        Ok(())
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<(), A::Error> {
-        let (Content::List(items), stop_at) = (&mut self.node.content, self.stop_at) else { return Ok(()) };
-        items.iter_mut().try_for_each(|node| list.next_element_seed(Spell { node, stop_at }).map(drop))
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
-        let (Content::Map(entries), stop_at) = (&mut self.node.content, self.stop_at) else { return Ok(()) };
-        entries.iter_mut().try_for_each(|(key, value)| {
-            map.next_entry_seed(Spell { node: key, stop_at }, Spell { node: value, stop_at }).map(drop)
-        })
-    }
-}
-
-/// Accepts nothing, so that the parser reports where it stands.
-struct Refuse;
-
-impl Visitor<'_> for Refuse {
-    type Value = ();
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("nothing")
     }
 }
