@@ -35,7 +35,7 @@ use std::{sync::Arc, time::Duration};
 
 /// The value of a 16-bit float, as surfaces hold them.
 pub fn half_to_float(half: u16) -> f32 {
-    f32::from_bits(lanes::Native::half_to_float(half.into()))
+    lanes::half_to_float(half.into())
 }
 
 #[derive(Clone, Default)]

@@ -135,7 +135,7 @@ pub struct Runner<'a> {
 
 enum Engine<'a> {
     Compiled(Entry),
-    Interpreted(Interpreted<'a>),
+    Interpreted(Box<Interpreted<'a>>),
 }
 
 impl Routine {
@@ -144,7 +144,7 @@ impl Routine {
     pub fn runner<'a>(&'a self, inputs: Inputs<'a>) -> Runner<'a> {
         let engine = match self.compiled {
             Some((entry, _)) => Engine::Compiled(entry),
-            None => Engine::Interpreted(Interpreted::new(&self.program, &self.interface)),
+            None => Engine::Interpreted(Box::new(Interpreted::new(&self.program, &self.interface, inputs))),
         };
         let planes = match &self.unit {
             ShaderUnit::Fragment(_, key) => {
@@ -165,7 +165,7 @@ impl Runner<'_> {
         let ShaderUnit::Vertex(_, key) = self.unit else { unreachable!("a fragment stage has no vertices to shade") };
         match &self.engine {
             Engine::Compiled(entry) => self.call(*entry, ptr::null(), planes),
-            Engine::Interpreted(stage) => stage.shade_vertices(key, &self.inputs, planes),
+            Engine::Interpreted(stage) => stage.shade_vertices(key, planes),
         }
     }
 
@@ -177,7 +177,7 @@ impl Runner<'_> {
         assert!(left < right && top < bottom && right.max(bottom) <= TILE as u32 && tile.len() >= self.planes);
         match &self.engine {
             Engine::Compiled(entry) => self.call(*entry, primitive, tile),
-            Engine::Interpreted(stage) => stage.shade_primitive(key, &self.inputs, primitive, tile),
+            Engine::Interpreted(stage) => stage.shade_primitive(key, primitive, tile),
         }
     }
 

@@ -3,7 +3,7 @@
 use crate::{
     Fault,
     error::invalid,
-    lanes::Native,
+    lanes::half_to_float,
     method::*,
     registers::{ATTRIBUTES, Registers},
 };
@@ -43,7 +43,7 @@ impl Kind {
         let scaled = |short: i16| (f32::from(short) + 0.5) / 32767.5;
         match self {
             Self::Float => f32::from_bits(number),
-            Self::Half => f32::from_bits(Native::half_to_float(number)),
+            Self::Half => half_to_float(number),
             Self::ScaledShort => scaled(number as i16),
             Self::Short => f32::from(number as i16),
             Self::ScaledByte => f32::from(number as u8) / 255.0,

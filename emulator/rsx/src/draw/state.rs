@@ -7,7 +7,7 @@ use crate::{
     Fault,
     bits::Bits,
     error::invalid,
-    lanes::{Float, Native},
+    lanes::{Float, Native, half_to_float},
     method::*,
     registers::Registers,
     shader::program::Program,
@@ -101,9 +101,8 @@ pub fn fragment_uniforms(
     details: Details,
 ) -> FragmentUniforms {
     let window = registers[SHADER_WINDOW];
-    let half = |bits: u32| f32::from_bits(Native::half_to_float(bits));
     let [[red, green], [blue, alpha]] =
-        [BLEND_COLOUR, BLEND_COLOUR_2].map(|method| registers[method].halves().map(half));
+        [BLEND_COLOUR, BLEND_COLOUR_2].map(|method| registers[method].halves().map(half_to_float));
     let back = if registers.on(BACK_STENCIL) { BACK_STENCIL } else { STENCIL };
     let reference = registers[ALPHA_REFERENCE];
     let bound = |depth: u32| target.depth_format.encode(Float(Native::splat(depth))).0.0[0];
@@ -119,7 +118,7 @@ pub fn fragment_uniforms(
         }),
         fog: registers.floats(FOG_PARAMETERS),
         alpha_reference: match key.format {
-            ColourFormat::Half4 => half(reference).to_bits(),
+            ColourFormat::Half4 => half_to_float(reference).to_bits(),
             ColourFormat::Float1 | ColourFormat::Float4 => reference,
             _ => reference & 0xff,
         },

@@ -5,15 +5,12 @@ use std::f32::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E, TAU};
 
 use super::{Float, Int, Lanes, Op};
 
-const NAN: u32 = 0x7fff_ffff;
-
 /// # Panics
 /// If `op` is a primitive.
 #[inline(never)]
 pub fn expand<L: Lanes>(op: Op, a: L, b: L) -> L {
     let (x, y) = (Float(a), Float(b));
     match op {
-        Op::Quiet => x.equal(x).select(x.bits(), NAN).0,
         Op::NegateAbs => (-x.abs()).0,
         Op::Saturate => x.clamp(0.0, 1.0).0,
         Op::FloatMin => y.equal(y).choose(x.at_most(y), x).0,
@@ -39,6 +36,7 @@ pub fn half<L: Lanes>(x: Float<L>) -> Int<L> {
     x.map(Op::Quiet).map(Op::ToHalf).bits()
 }
 
+#[inline(always)]
 fn to_half<L: Lanes>(x: Float<L>) -> Int<L> {
     const SMALLEST_NORMAL: u32 = 113 << 23;
     let magnitude = x.bits() & 0x7fff_ffff;
@@ -89,6 +87,7 @@ pub fn split<L: Lanes>(x: Float<L>) -> (Float<L>, Float<L>) {
 }
 
 /// The coefficients run from the highest power down.
+#[inline(always)]
 fn polynomial<L: Lanes>(x: Float<L>, coefficients: &[f32]) -> Float<L> {
     coefficients[1..].iter().fold(x.constant(coefficients[0]), |sum, &coefficient| sum * x + coefficient)
 }
@@ -113,10 +112,12 @@ fn log2<L: Lanes>(x: Float<L>) -> Float<L> {
 }
 
 /// From -1/2 to 1/2.
+#[inline(always)]
 fn nearest_turn<L: Lanes>(turns: Float<L>) -> Float<L> {
     turns - (turns + 0.5).floor()
 }
 
+#[inline(always)]
 fn sine_of_turns<L: Lanes>(turns: Float<L>) -> Float<L> {
     let turn = nearest_turn(turns);
     let folded = turn.at_most(-turn + 0.5).at_least(-turn - 0.5);
@@ -127,7 +128,8 @@ fn sine_of_turns<L: Lanes>(turns: Float<L>) -> Float<L> {
 
 #[cfg(test)]
 mod tests {
-    use super::{super::Native, *};
+    use super::*;
+    use crate::lanes::{Native, half_to_float};
 
     fn scalar(op: Op, value: f32) -> f32 {
         f32::from_bits(Native::evaluate(op, [value.to_bits(); 3]))
@@ -161,7 +163,7 @@ mod tests {
     #[test]
     fn every_half_survives_a_round_trip_and_extra_bits_are_dropped() {
         for bits in (0..=0xffff).filter(|bits| bits & 0x7fff <= 0x7c00) {
-            assert_eq!(Native::evaluate(Op::ToHalf, [Native::half_to_float(bits); 3]), bits);
+            assert_eq!(Native::evaluate(Op::ToHalf, [half_to_float(bits).to_bits(); 3]), bits);
         }
         assert_eq!(scalar(Op::CutToHalf, 2049.0), 2048.0);
         assert_eq!(scalar(Op::CutToHalf, -2051.9), -2050.0);

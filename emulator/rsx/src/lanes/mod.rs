@@ -10,12 +10,14 @@ mod native;
 mod primitive;
 mod typed;
 
-pub use native::Native;
+pub use native::{Kernel, Native, half_to_float};
 pub use primitive::{Words, primitive};
 pub use typed::{Float, Int};
 
 pub const LANES: usize = 16;
 pub const TRUE: u32 = !0;
+/// The bits of the RSX's one NaN.
+const NAN: u32 = 0x7fff_ffff;
 
 macro_rules! operations {
     ($($(#[$doc:meta])* $name:ident($arity:literal),)*) => {
@@ -28,6 +30,11 @@ macro_rules! operations {
 
             pub const fn arity(self) -> usize {
                 match self { $(Op::$name => $arity,)* }
+            }
+
+            /// The operation as a function of its own, for a caller that knows it only at run time.
+            pub fn kernel(self) -> Kernel {
+                match self { $(Op::$name => |values, places| native::in_place(Op::$name, values, places),)* }
             }
         }
     };
@@ -56,10 +63,10 @@ operations! {
     FromHalf(1),
     /// The value of the pixel on that side of each 2x2 quad.
     Left(1), Right(1), Top(1), Bottom(1),
-
-    // The rest are made of the above by `math::expand`.
     /// Gives every NaN the RSX's own bit pattern.
     Quiet(1),
+
+    // The rest are made of the above by `math::expand`.
     NegateAbs(1), Saturate(1),
     /// A number wins over a NaN.
     FloatMin(2), FloatMax(2),
@@ -83,10 +90,12 @@ pub trait Lanes: Copy {
     /// Operands beyond the operation's arity are ignored.
     fn apply(op: Op, a: Self, b: Self, c: Self) -> Self;
 
+    #[inline(always)]
     fn unary(self, op: Op) -> Self {
         Self::apply(op, self, self, self)
     }
 
+    #[inline(always)]
     fn binary(self, op: Op, other: Self) -> Self {
         Self::apply(op, self, other, other)
     }

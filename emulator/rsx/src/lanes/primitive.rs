@@ -3,7 +3,7 @@
 use cellrig_jit::lanes::{Backend, Value};
 use std::array::from_fn;
 
-use super::{LANES, Op};
+use super::{LANES, NAN, Op};
 
 pub type Words<B> = Value<B, u32, LANES>;
 
@@ -59,6 +59,7 @@ pub fn primitive<B: Backend>(op: Op, [a, b, c]: [Words<B>; 3]) -> Option<Words<B
         Op::Right => a.shuffle(a, from_fn(|lane| lane | 1)),
         Op::Top => a.shuffle(a, from_fn(|lane| lane & !4)),
         Op::Bottom => a.shuffle(a, from_fn(|lane| lane | 4)),
+        Op::Quiet => float(a).eq(float(a)).select(a, NAN),
         _ => return None,
     })
 }

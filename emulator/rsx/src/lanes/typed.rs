@@ -17,24 +17,28 @@ pub trait Operand<T, L>: Copy {
 }
 
 impl<L: Lanes> Operand<Int<L>, L> for Int<L> {
+    #[inline(always)]
     fn beside(self, _: L) -> L {
         self.0
     }
 }
 
 impl<L: Lanes> Operand<Int<L>, L> for u32 {
+    #[inline(always)]
     fn beside(self, other: L) -> L {
         other.constant(self)
     }
 }
 
 impl<L: Lanes> Operand<Float<L>, L> for Float<L> {
+    #[inline(always)]
     fn beside(self, _: L) -> L {
         self.0
     }
 }
 
 impl<L: Lanes> Operand<Float<L>, L> for f32 {
+    #[inline(always)]
     fn beside(self, other: L) -> L {
         other.constant(self.to_bits())
     }
@@ -45,6 +49,7 @@ macro_rules! operators {
         impl<L: Lanes, R: Operand<Self, L>> ops::$trait<R> for $type<L> {
             type Output = Self;
 
+            #[inline(always)]
             fn $method(self, other: R) -> Self {
                 Self(self.0.binary(Op::$op, other.beside(self.0)))
             }
@@ -59,6 +64,7 @@ operators!(Float: Add add FloatAdd, Sub sub FloatSub, Mul mul FloatMul, Div div 
 macro_rules! methods {
     ($type:ident: $($method:ident $op:ident -> $result:ident),*) => {
         impl<L: Lanes> $type<L> {$(
+            #[inline(always)]
             pub fn $method(self, other: impl Operand<Self, L>) -> $result<L> {
                 $result(self.0.binary(Op::$op, other.beside(self.0)))
             }
@@ -74,6 +80,7 @@ methods!(Float: at_most Lesser -> Float, at_least Greater -> Float);
 impl<L: Lanes> ops::Not for Int<L> {
     type Output = Self;
 
+    #[inline(always)]
     fn not(self) -> Self {
         self ^ TRUE
     }
@@ -82,29 +89,35 @@ impl<L: Lanes> ops::Not for Int<L> {
 impl<L: Lanes> ops::Neg for Float<L> {
     type Output = Self;
 
+    #[inline(always)]
     fn neg(self) -> Self {
         self.map(Op::Negate)
     }
 }
 
 impl<L: Lanes> Int<L> {
+    #[inline(always)]
     pub fn constant(self, value: u32) -> Self {
         Self(self.0.constant(value))
     }
 
+    #[inline(always)]
     pub fn select(self, yes: impl Operand<Self, L>, no: impl Operand<Self, L>) -> Self {
         Self(L::apply(Op::Select, self.0, yes.beside(self.0), no.beside(self.0)))
     }
 
+    #[inline(always)]
     pub fn choose(self, yes: impl Operand<Float<L>, L>, no: impl Operand<Float<L>, L>) -> Float<L> {
         Float(L::apply(Op::Select, self.0, yes.beside(self.0), no.beside(self.0)))
     }
 
     /// The bits of `self` where `mask` has ones, and those of `other` elsewhere.
+    #[inline(always)]
     pub fn merge(self, mask: impl Operand<Self, L>, other: Self) -> Self {
         ((self ^ other) & mask) ^ other
     }
 
+    #[inline(always)]
     pub fn to_float(self) -> Float<L> {
         Float(self.0.unary(Op::ToFloat))
     }
@@ -117,22 +130,27 @@ impl<L: Lanes> Int<L> {
 }
 
 impl<L: Lanes> Float<L> {
+    #[inline(always)]
     pub fn constant(self, value: f32) -> Self {
         Self(self.0.constant(value.to_bits()))
     }
 
+    #[inline(always)]
     pub fn map(self, op: Op) -> Self {
         Self(self.0.unary(op))
     }
 
+    #[inline(always)]
     pub fn bits(self) -> Int<L> {
         Int(self.0)
     }
 
+    #[inline(always)]
     pub fn abs(self) -> Self {
         self.map(Op::Abs)
     }
 
+    #[inline(always)]
     pub fn floor(self) -> Self {
         self.map(Op::Floor)
     }
@@ -168,6 +186,7 @@ impl<L: Lanes> Float<L> {
     }
 
     /// See [`Op::Round`]: clamp first.
+    #[inline(always)]
     pub fn round(self) -> Int<L> {
         Int(self.0.unary(Op::Round))
     }

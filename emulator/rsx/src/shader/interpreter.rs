@@ -6,6 +6,7 @@
 use super::{
     Interface,
     program::{Action, Program, Register},
+    recording::{Recording, Values},
     semantics::{BRANCH_LIMIT, Environment, Machine, Variables},
 };
 use crate::lanes::{Int, Native, TRUE};
@@ -34,79 +35,103 @@ impl Position {
         self.path[self.depth] = index;
         self
     }
+
+    /// The instruction at which a group that runs straight on from here would meet `other`.
+    fn meets(self, other: Self) -> Option<u32> {
+        Some(other.path[self.depth]).filter(|&index| self.at(index) == other)
+    }
 }
 
-/// Storage that one thread reuses from run to run.
-#[derive(Default)]
-pub struct Interpreter {
-    variables: Vec<Native>,
+/// Runs one program again and again, on one thread. Its inputs may change between runs, but not its uniforms.
+pub struct Interpreter<'a> {
+    program: &'a Program,
+    interface: &'a Interface,
+    values: Values,
+    /// Each instruction that has run so far.
+    recordings: Vec<Option<Recording>>,
     /// The variables that the program can change.
     dirty: Vec<usize>,
     /// Latest first.
     groups: Vec<(Position, Int<Native>)>,
 }
 
-impl Interpreter {
-    pub fn new(program: &Program) -> Self {
-        let variables =
-            (0..usize::from(program.registers) * 4).map(|variable| Native::splat(Register::initial(variable)));
+impl<'a> Interpreter<'a> {
+    pub fn new(program: &'a Program, interface: &'a Interface) -> Self {
         let registers = program.instructions.iter().flat_map(|instruction| instruction.written()).flatten();
         let mut dirty: Vec<_> = registers.flat_map(|register| register.variable(0)..register.variable(4)).collect();
         dirty.sort_unstable();
         dirty.dedup();
-        Self { variables: variables.collect(), dirty, groups: Vec::new() }
+        let recordings = program.instructions.iter().map(|_| None).collect();
+        Self { program, interface, values: Values::new(program), recordings, dirty, groups: Vec::new() }
     }
 
     /// Gives the interface's exports.
-    pub fn run(
+    pub fn run(&mut self, environment: &dyn Environment<Native>) -> Vec<Native> {
+        for &variable in &self.dirty {
+            self.values.all[variable] = Native::splat(Register::initial(variable));
+        }
+        self.values.load_inputs(self.program, environment);
+        self.groups.push((Position { path: [0; MAX_CALL_DEPTH + 1], depth: 0 }, Int(Native::splat(TRUE))));
+        while let Some((position, lanes)) = self.groups.pop() {
+            let (last, taken) = self.run_straight(position, lanes, environment);
+            self.enqueue(position.at(last + 1), lanes & !taken);
+            self.follow_branch(position.at(last), taken);
+        }
+        let Interface { branch_bits, ref exports, .. } = *self.interface;
+        let machine = Machine { variables: &mut self.values.all[..], environment, branch_bits, active: None };
+        exports.iter().map(|&(place, component)| machine.read(place, component.into())).collect()
+    }
+
+    /// Runs a group through a branch, or until it meets the next group. Gives the last instruction that
+    /// it ran, and the lanes that branch there.
+    fn run_straight(
         &mut self,
-        program: &Program,
-        interface: &Interface,
+        start: Position,
+        lanes: Int<Native>,
         environment: &dyn Environment<Native>,
-    ) -> Vec<Native> {
-        let Self { variables, dirty, groups } = self;
-        dirty.iter().for_each(|&variable| variables[variable] = Native::splat(Register::initial(variable)));
-        let mut machine =
-            Machine { variables: &mut variables[..], environment, branch_bits: interface.branch_bits, active: None };
-        groups.push((Position { path: [0; MAX_CALL_DEPTH + 1], depth: 0 }, Int(Native::splat(TRUE))));
-        while let Some((position, lanes)) = groups.pop() {
-            machine.active = (lanes.0 != Native::splat(TRUE)).then_some(lanes);
-            let mut index = position.path[position.depth];
-            let taken = loop {
-                let taken = machine.step(index, &program.instructions[index as usize]);
-                if taken.is_some() || groups.last().is_some_and(|waiting| waiting.0 == position.at(index + 1)) {
-                    break taken.unwrap_or(Int(Native::ZERO));
-                }
-                index += 1;
-            };
-            enqueue(groups, position.at(index + 1), lanes & !taken);
-            match program.instructions[index as usize].action {
-                Action::Jump(target) | Action::Skip(target) | Action::Repeat { target, .. } => {
-                    enqueue(groups, position.at(target), taken)
-                }
-                Action::Call(target) if position.depth < MAX_CALL_DEPTH => {
-                    enqueue(groups, Position { depth: position.depth + 1, ..position.at(index) }.at(target), taken);
-                }
-                Action::Call(_) => {
-                    let counter = &mut machine.variables[Register::STATUS.variable(1)];
-                    *counter = taken.select(BRANCH_LIMIT, Int(*counter)).0;
-                }
-                Action::Return if position.depth > 0 => {
-                    let caller = Position { depth: position.depth - 1, ..position.at(0) };
-                    enqueue(groups, caller.at(caller.path[caller.depth] + 1), taken);
-                }
-                _ => {}
+    ) -> (u32, Int<Native>) {
+        let meeting = self.groups.last().and_then(|&(waiting, _)| start.meets(waiting));
+        let active = (lanes.0 != Native::splat(TRUE)).then_some(&lanes);
+        let mut index = start.path[start.depth];
+        loop {
+            let recording = self.recordings[index as usize].get_or_insert_with(|| {
+                Recording::new(self.program, index, self.interface.branch_bits, environment, &mut self.values)
+            });
+            match recording.play(&mut self.values.all, environment, active) {
+                Some(taken) => return (index, taken),
+                None if meeting == Some(index + 1) => return (index, Int(Native::ZERO)),
+                None => index += 1,
             }
         }
-        interface.exports.iter().map(|&(place, component)| machine.read(place, component.into())).collect()
     }
-}
 
-fn enqueue(groups: &mut Vec<(Position, Int<Native>)>, position: Position, lanes: Int<Native>) {
-    if lanes.0.any() {
-        match groups.binary_search_by(|group| position.cmp(&group.0)) {
-            Ok(found) => groups[found].1 = groups[found].1 | lanes,
-            Err(place) => groups.insert(place, (position, lanes)),
+    fn follow_branch(&mut self, branch: Position, taken: Int<Native>) {
+        match self.program.instructions[branch.path[branch.depth] as usize].action {
+            Action::Jump(target) | Action::Skip(target) | Action::Repeat { target, .. } => {
+                self.enqueue(branch.at(target), taken)
+            }
+            Action::Call(target) if branch.depth < MAX_CALL_DEPTH => {
+                self.enqueue(Position { depth: branch.depth + 1, ..branch }.at(target), taken);
+            }
+            // A call that nests too deeply counts as running away.
+            Action::Call(_) => {
+                let counter = &mut self.values.all[Register::STATUS.variable(1)];
+                *counter = taken.select(BRANCH_LIMIT, Int(*counter)).0;
+            }
+            Action::Return if branch.depth > 0 => {
+                let caller = Position { depth: branch.depth - 1, ..branch.at(0) };
+                self.enqueue(caller.at(caller.path[caller.depth] + 1), taken);
+            }
+            _ => {}
+        }
+    }
+
+    fn enqueue(&mut self, position: Position, lanes: Int<Native>) {
+        if lanes.0.any() {
+            match self.groups.binary_search_by(|group| position.cmp(&group.0)) {
+                Ok(found) => self.groups[found].1 = self.groups[found].1 | lanes,
+                Err(place) => self.groups.insert(place, (position, lanes)),
+            }
         }
     }
 }

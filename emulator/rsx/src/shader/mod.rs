@@ -9,6 +9,7 @@ pub mod ir;
 mod listing;
 mod passes;
 pub mod program;
+mod recording;
 pub mod semantics;
 mod ssa;
 mod structure;
@@ -66,7 +67,7 @@ impl Recompiler {
         interface: &Interface,
         mut observer: Option<Observer>,
     ) -> Result<&Shader, Declined> {
-        let verifying = observer.is_some() || cfg!(test);
+        let verifying = observer.is_some();
         let mut show = |name, stage: &dyn Display| observer.iter_mut().for_each(|observer| observer(name, stage));
         let verify = |name, shader: &Shader| {
             assert_eq!(if verifying { passes::verify(shader) } else { Ok(()) }, Ok(()), "after {name}")

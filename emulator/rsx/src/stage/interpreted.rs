@@ -25,15 +25,16 @@ pub struct Inputs<'a> {
 /// Set in what a stage returns if a program ran away. The other bits count the pixels that passed.
 pub const RUNAWAY: u32 = 1 << 31;
 
+/// A stage for one draw, on one thread.
 pub struct Interpreted<'a> {
-    program: &'a Program,
-    interface: &'a Interface,
-    interpreter: RefCell<Interpreter>,
+    input_slots: u64,
+    inputs: Inputs<'a>,
+    interpreter: RefCell<Interpreter<'a>>,
 }
 
-struct Run<'a> {
-    stage: &'a Interpreted<'a>,
-    inputs: &'a Inputs<'a>,
+/// One group of vertices or block of pixels.
+struct Run<'a, 'stage> {
+    stage: &'a Interpreted<'stage>,
     primitive: Option<&'a Primitive>,
     planes: &'a [Cell<Native>],
     plane_stride: usize,
@@ -41,29 +42,26 @@ struct Run<'a> {
 }
 
 impl<'a> Interpreted<'a> {
-    pub fn new(program: &'a Program, interface: &'a Interface) -> Self {
-        Self { program, interface, interpreter: RefCell::new(Interpreter::new(program)) }
+    pub fn new(program: &'a Program, interface: &'a Interface, inputs: Inputs<'a>) -> Self {
+        Self {
+            input_slots: program.input_slots,
+            inputs,
+            interpreter: RefCell::new(Interpreter::new(program, interface)),
+        }
     }
 
-    pub fn shade_vertices(&self, key: &VertexKey, inputs: &Inputs, planes: &mut [Native]) -> u32 {
+    pub fn shade_vertices(&self, key: &VertexKey, planes: &mut [Native]) -> u32 {
         let (planes, outcome) = (Cell::from_mut(planes).as_slice_of_cells(), &Cell::new(0));
-        vertex::shade(&Run { stage: self, inputs, primitive: None, planes, plane_stride: 1, outcome }, key);
+        vertex::shade(&Run { stage: self, primitive: None, planes, plane_stride: 1, outcome }, key);
         outcome.get()
     }
 
-    pub fn shade_primitive(
-        &self,
-        key: &FragmentKey,
-        inputs: &Inputs,
-        primitive: &Primitive,
-        tile: &mut [Native],
-    ) -> u32 {
+    pub fn shade_primitive(&self, key: &FragmentKey, primitive: &Primitive, tile: &mut [Native]) -> u32 {
         let (tile, outcome) = (Cell::from_mut(tile).as_slice_of_cells(), &Cell::new(0));
         let [left, top, right, bottom] = primitive.bounds;
         for (x, y) in (top / 4..bottom.div_ceil(4)).flat_map(|y| (left / 4..right.div_ceil(4)).map(move |x| (x, y))) {
             let planes = &tile[y as usize * TILE_BLOCKS + x as usize..];
-            let run =
-                Run { stage: self, inputs, primitive: Some(primitive), planes, plane_stride: PLANE_BLOCKS, outcome };
+            let run = Run { stage: self, primitive: Some(primitive), planes, plane_stride: PLANE_BLOCKS, outcome };
             fragment::shade(&run, key, [Int(Native(LANE_OFFSETS[0])) + 4 * x, Int(Native(LANE_OFFSETS[1])) + 4 * y]);
             if outcome.get() & RUNAWAY != 0 {
                 break;
@@ -73,19 +71,19 @@ impl<'a> Interpreted<'a> {
     }
 }
 
-impl Run<'_> {
+impl Run<'_, '_> {
     fn words(&self, region: Region) -> &[u32] {
         let primitive = || self.primitive.expect("only the fragment stage reads a primitive");
         match region {
-            Region::Uniforms => self.inputs.uniforms,
+            Region::Uniforms => self.stage.inputs.uniforms,
             Region::Primitive => words_of(primitive()),
-            Region::Corner(corner) => &self.inputs.vertices[primitive().corners[corner] as usize..],
-            Region::Texture(unit) => self.inputs.textures[unit],
+            Region::Corner(corner) => &self.stage.inputs.vertices[primitive().corners[corner] as usize..],
+            Region::Texture(unit) => self.stage.inputs.textures[unit],
         }
     }
 }
 
-impl Host for Run<'_> {
+impl Host for Run<'_, '_> {
     type Lanes = Native;
 
     fn constant(&self, bits: u32) -> Int<Native> {
@@ -142,10 +140,10 @@ impl Host for Run<'_> {
     }
 
     fn program_inputs(&self) -> u64 {
-        self.stage.program.input_slots
+        self.stage.input_slots
     }
 
     fn run_program(&self, environment: &dyn Environment<Native>) -> Vec<Native> {
-        self.stage.interpreter.borrow_mut().run(self.stage.program, self.stage.interface, environment)
+        self.stage.interpreter.borrow_mut().run(environment)
     }
 }

@@ -7,7 +7,7 @@ use crate::{
     Fault,
     bits::Bits,
     error::invalid,
-    lanes::{Float, Native, math},
+    lanes::{Float, Native, half_to_float, math},
     stage::keys::DepthFormat,
 };
 
@@ -96,16 +96,15 @@ impl Format {
     /// Red, green, blue and alpha of a wide format's texel, given as one big-endian number.
     fn floats(self, texel: u128, remap: u32) -> [f32; 4] {
         let (low, high) = (texel as u32 & 0xffff, texel as u32 >> 16);
-        let half = |bits: u32| f32::from_bits(Native::half_to_float(bits));
         let unsigned = |bits: u32| bits as f32 / 65535.0;
         let pair = |y: f32, x: f32| if remap.bit(16) { [x, x, y, x] } else { [y, x, y, x] };
         match self {
             Self::Depth(format) => [format.decode(if format.stencil { texel as u32 >> 8 } else { low }); 4],
             Self::X16 => pair(1.0, unsigned(low)),
             Self::Y16X16 => pair(unsigned(high), unsigned(low)),
-            Self::Half2 => pair(half(low), half(high)),
+            Self::Half2 => pair(half_to_float(low), half_to_float(high)),
             Self::SignedHilo8 => pair(signed((low >> 8) as u8), signed(low as u8)),
-            Self::Half4 => from_fn(|channel| half((texel >> (48 - 16 * channel)) as u32)),
+            Self::Half4 => from_fn(|channel| half_to_float((texel >> (48 - 16 * channel)) as u32)),
             Self::Float4 => from_fn(|channel| f32::from_bits((texel >> (96 - 32 * channel)) as u32)),
             _ => [f32::from_bits(texel as u32); 4],
         }
