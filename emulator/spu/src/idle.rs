@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use crate::{
     LocalStore, Register, Word,
     interpreter::{Core, Pause},
-    local_store::QUADWORD_MASK,
+    local_store::{QUADWORD_MASK, Quadword},
 };
 
 /// The most instructions that one look at a loop takes.
@@ -23,7 +23,7 @@ pub struct Watch {
     pub effects: bool,
     read_clock: bool,
     /// What the quadwords that it has written held before. A lap may change its stack and change it back.
-    overwritten: FxHashMap<u32, u128>,
+    overwritten: FxHashMap<u32, Quadword>,
 }
 
 impl Watch {

@@ -92,19 +92,47 @@ impl<'a> Core<'a> {
 
     /// Runs to the next slice point or pause.
     pub fn interpret(&mut self) {
-        while self.step() {}
+        self.run(Until::SlicePoint);
+    }
+
+    /// Runs to a pause, or to the first slice point at which the budget is spent.
+    pub fn interpret_turn(&mut self) {
+        self.run(Until::BudgetSpent);
     }
 
     /// Runs one instruction. False at a slice point or a pause.
-    #[inline]
     pub fn step(&mut self) -> bool {
-        let word = self.word();
-        let context = &mut self.spu.context;
-        self.at = context.pc;
-        context.pc = (self.at + 4) & ADDRESS_MASK;
-        context.budget -= 1;
-        self.leaving = context.pc == 0;
-        semantics::interpret(self, word);
+        self.run(Until::NextInstruction);
         !self.leaving
     }
+
+    /// The one copy of the interpreter, with most instructions inlined into it.
+    #[inline(never)]
+    fn run(&mut self, until: Until) {
+        loop {
+            let word = self.word();
+            let context = &mut self.spu.context;
+            self.at = context.pc;
+            context.pc = (self.at + 4) & ADDRESS_MASK;
+            context.budget -= 1;
+            self.leaving = context.pc == 0;
+            semantics::interpret(self, word);
+            let is_done = match until {
+                Until::NextInstruction => true,
+                _ if !self.leaving => false,
+                Until::SlicePoint => true,
+                Until::BudgetSpent => self.pause.is_some() || self.spu.context.budget <= 0,
+            };
+            if is_done {
+                return;
+            }
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Until {
+    NextInstruction,
+    SlicePoint,
+    BudgetSpent,
 }

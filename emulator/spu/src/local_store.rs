@@ -16,6 +16,8 @@ pub const QUADWORD_MASK: u32 = SIZE - 16;
 /// One for each quadword, and some to spare because compiled code reads eight at a time.
 const MARKS: usize = SIZE as usize / 16 + 8;
 
+/// Four words, the least significant first. As a `u128` it would pass through the host's scalar registers.
+pub type Quadword = [u32; 4];
 type Bytes = [u8; SIZE as usize];
 
 enum Backing {
@@ -61,15 +63,15 @@ impl LocalStore {
     }
 
     #[inline]
-    pub fn quadword(&self, address: u32) -> u128 {
-        u128::from_le_bytes(self.mirror().as_chunks().0[(!address & QUADWORD_MASK) as usize / 16])
+    pub(crate) fn quadword(&self, address: u32) -> Quadword {
+        zerocopy::transmute!(self.mirror().as_chunks::<16>().0[(!address & QUADWORD_MASK) as usize / 16])
     }
 
     #[inline]
-    pub fn set_quadword(&mut self, address: u32, value: u128) {
+    pub(crate) fn set_quadword(&mut self, address: u32, value: Quadword) {
         let index = (!address & QUADWORD_MASK) as usize / 16;
         self.suspect |= self.compiled[index] != 0;
-        self.mirror_mut().as_chunks_mut().0[index] = value.to_le_bytes();
+        self.mirror_mut().as_chunks_mut::<16>().0[index] = zerocopy::transmute!(value);
     }
 
     /// Reads bytes in the guest's order, wrapping at the end.

@@ -164,7 +164,7 @@ impl Spu {
         let (ours, theirs) = (&self.context, &other.context);
         let both = |register: Register| [ours, theirs].map(|context| context.registers[register.index()]);
         let register = Register::all().map(|register| (register, both(register))).find(|(_, [a, b])| a != b);
-        let quadword = |spu: &Self, address| spu.store.quadword(address);
+        let quadword = |spu: &Self, address| -> u128 { zerocopy::transmute!(spu.store.quadword(address)) };
         if let Some((register, [ours, theirs])) = register {
             Some(format!("{register} is {ours:032x} and {theirs:032x}"))
         } else if ours.pc != theirs.pc {

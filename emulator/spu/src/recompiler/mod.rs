@@ -107,6 +107,7 @@ impl Recompiler {
     fn interpret(&mut self, core: &mut Core) -> u64 {
         let (budget, stalled) = (core.spu.context.budget, core.stalled);
         match &mut self.path {
+            None if self.policy == Policy::Interpret => core.interpret_turn(),
             None => core.interpret(),
             Some(path) => loop {
                 path.push((core.spu.context.pc, core.word()));

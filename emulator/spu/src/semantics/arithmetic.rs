@@ -7,6 +7,7 @@ use crate::Word;
 
 macro_rules! constants {
     ($($name:ident = |$i:ident| $word:expr;)*) => {$(
+        #[inline(always)]
         pub fn $name<M: Machine>(m: &mut M, $i: Word) {
             m.write($i.rt(), m.backend().lanes([$word; 4]));
         }
@@ -20,6 +21,7 @@ constants! {
     ila = |i| i.i18();
 }
 
+#[inline(always)]
 pub fn iohl<M: Machine>(m: &mut M, i: Word) {
     let upper = m.read(i.rt());
     m.write(i.rt(), upper | u32::from(i.i16()));
@@ -57,6 +59,7 @@ lanewise! {
 /// Instructions that read `rt` as a third operand.
 macro_rules! merging {
     ($($($name:ident<$lane:ty>)+ => |$a:ident, $b:ident, $t:ident| $result:expr;)*) => {$($(
+        #[inline(always)]
         pub fn $name<M: Machine>(m: &mut M, i: Word) {
             let ($a, $b, $t) = (m.get::<$lane, 4>(i.ra()), m.get::<$lane, 4>(i.rb()), m.get::<$lane, 4>(i.rt()));
             m.set(i.rt(), $result);
@@ -72,6 +75,7 @@ merging! {
     mpyhha<i32> mpyhhau<u32> => |a, b, t| (a >> 16) * (b >> 16) + t;
 }
 
+#[inline(always)]
 pub fn mpya<M: Machine>(m: &mut M, i: Word) {
     let (a, b, c) = (m.get(i.ra()), m.get(i.rb()), m.get::<i32, 4>(i.rt()));
     m.set(i.rt4(), low_half(a) * low_half(b) + c);

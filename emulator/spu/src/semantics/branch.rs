@@ -5,29 +5,35 @@ use cellrig_jit::lanes::Backend;
 use super::Machine;
 use crate::{Word, local_store::ADDRESS_MASK};
 
+#[inline(always)]
 pub fn br<M: Machine>(m: &mut M, i: Word) {
     m.jump(i.address(m.pc()), false);
 }
 
+#[inline(always)]
 pub fn bra<M: Machine>(m: &mut M, i: Word) {
     m.jump(i.address(0), false);
 }
 
+#[inline(always)]
 pub fn brsl<M: Machine>(m: &mut M, i: Word) {
     link(m, i);
     m.jump(i.address(m.pc()), true);
 }
 
+#[inline(always)]
 pub fn brasl<M: Machine>(m: &mut M, i: Word) {
     link(m, i);
     m.jump(i.address(0), true);
 }
 
+#[inline(always)]
 pub fn bi<M: Machine>(m: &mut M, i: Word) {
     let target = m.preferred(i.ra());
     m.jump_indirect(i, target);
 }
 
+#[inline(always)]
 pub fn bisl<M: Machine>(m: &mut M, i: Word) {
     let target = m.preferred(i.ra());
     link(m, i);
@@ -41,11 +47,13 @@ pub fn link<M: Machine>(m: &mut M, i: Word) {
 
 macro_rules! conditional {
     ($($direct:ident $indirect:ident = |$t:ident| $taken:expr;)*) => {$(
+        #[inline(always)]
         pub fn $direct<M: Machine>(m: &mut M, i: Word) {
             let $t = m.preferred(i.rt());
             m.jump_if($taken, i.address(m.pc()));
         }
 
+        #[inline(always)]
         pub fn $indirect<M: Machine>(m: &mut M, i: Word) {
             let ($t, target) = (m.preferred(i.rt()), m.preferred(i.ra()));
             m.jump_indirect_if($taken, i, target);
@@ -62,6 +70,7 @@ conditional! {
 
 macro_rules! halts {
     ($($($name:ident<$lane:ty, $second:ident>)+ => $relation:ident;)*) => {$($(
+        #[inline(always)]
         pub fn $name<M: Machine>(m: &mut M, i: Word) {
             let (a, b) = (m.get::<$lane, 4>(i.ra()), super::$second::<M, $lane, 4>(m, i));
             m.halt_if(a.lane(3).$relation(b.lane(3)));
@@ -80,6 +89,7 @@ pub fn nop<M: Machine>(_: &mut M, _: Word) {}
 pub use self::{nop as lnop, nop as hbr, nop as hbra, nop as hbrr, nop as sync, nop as dsync, nop as mtspr};
 
 /// The Cell's SPU has no special registers.
+#[inline(always)]
 pub fn mfspr<M: Machine>(m: &mut M, i: Word) {
     m.write(i.rt(), m.backend().lanes([0; 4]));
 }

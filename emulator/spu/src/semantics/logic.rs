@@ -21,22 +21,26 @@ lanewise! {
     gb<u32, none> gbh<u16, none> gbb<u8, none> => |a, _| gather_bits(a).shuffle(0, [1, 1, 1, 0]);
 }
 
+#[inline(always)]
 pub fn fsmbi<M: Machine>(m: &mut M, i: Word) {
     m.set(i.rt(), spread_bits::<_, u8, 16>(m.backend().value(i.i16().into())));
 }
 
+#[inline(always)]
 pub fn orx<M: Machine>(m: &mut M, i: Word) {
     let words = m.read(i.ra());
     let pairs = words | words.shuffle(words, [2, 3, 0, 1]);
     m.set_preferred(i.rt(), (pairs | pairs.shuffle(pairs, [1, 0, 3, 2])).lane(3));
 }
 
+#[inline(always)]
 pub fn selb<M: Machine>(m: &mut M, i: Word) {
     let (a, b, mask) = (m.read(i.ra()), m.read(i.rb()), m.read(i.rt()));
     m.write(i.rt4(), a & !mask | b & mask);
 }
 
 /// A control byte below 0x80 picks a byte of `ra` or `rb`. The others stand for constants.
+#[inline(always)]
 pub fn shufb<M: Machine>(m: &mut M, i: Word) {
     const CONSTANTS: [u8; 16] = [0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0xff, 0xff, 0x80, 0x80];
     let (a, b, control): (Bytes<_>, Bytes<_>, Bytes<_>) = (m.get(i.ra()), m.get(i.rb()), m.get(i.rt()));

@@ -34,12 +34,14 @@ fn relative<M: Machine>(m: &mut M, i: Word) -> Address<M> {
 
 macro_rules! accesses {
     ($($load:ident $store:ident = $address:ident;)*) => {$(
+        #[inline(always)]
         pub fn $load<M: Machine>(m: &mut M, i: Word) {
             let address = $address(m, i);
             let value = m.load(address);
             m.write(i.rt(), value);
         }
 
+        #[inline(always)]
         pub fn $store<M: Machine>(m: &mut M, i: Word) {
             let (address, value) = ($address(m, i), m.read(i.rt()));
             m.store(address, value);
@@ -56,6 +58,7 @@ accesses! {
 
 macro_rules! controls {
     ($($($name:ident($address:ident))+ = $scalar:expr, $lanes:literal;)*) => {$($(
+        #[inline(always)]
         pub fn $name<M: Machine>(m: &mut M, i: Word) {
             let address = $address(m, i);
             m.set(i.rt(), insertion::<_, _, $lanes>(address, $scalar));

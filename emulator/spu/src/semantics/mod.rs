@@ -6,6 +6,7 @@
 /// Defines instructions that work on `ra` and a second operand lane by lane. Each is `name<lane type, operand>`.
 macro_rules! lanewise {
     ($($($name:ident<$lane:ty, $second:ident>)+ => |$a:pat_param, $b:pat_param| $result:expr;)*) => {$($(
+        #[inline(always)]
         pub fn $name<M: Machine>(m: &mut M, i: Word) {
             const LANES: usize = 16 / size_of::<$lane>();
             let ($a, $b) = (m.get::<$lane, LANES>(i.ra()), super::$second::<M, $lane, LANES>(m, i));
@@ -63,6 +64,12 @@ pub trait Machine {
     /// The entry for each index, which is within the table.
     fn look_up(&mut self, table: &'static [u32], indices: Words<Self::B>) -> Words<Self::B>;
 
+    /// Runs an instruction that computes on [`Doubles`], which the interpreter does with wider vectors if it can.
+    #[inline(always)]
+    fn with_doubles(&mut self, word: Word, instruction: impl FnOnce(&mut Self, Word)) {
+        instruction(self, word);
+    }
+
     #[inline(always)]
     fn get<T: Lane, const N: usize>(&mut self, register: Register) -> Value<Self::B, T, N> {
         self.read(register).bits()
@@ -113,7 +120,9 @@ fn indexed<B: Backend, T: Lane, const N: usize>(backend: B, lane: impl Fn(usize)
 
 macro_rules! dispatch {
     (lanes { $($name:ident $form:ident $opcode:literal;)* } core { $($core:ident $core_form:ident $core_opcode:literal;)* }) => {
-        #[inline]
+        /// The short instructions are inlined into this, and this into the interpreter's loop: a call costs more
+        /// than most of them do.
+        #[inline(always)]
         pub fn interpret(core: &mut Core, word: Word) {
             match word.op() {
                 $(Some(Op::$name) => $name(core, word),)*

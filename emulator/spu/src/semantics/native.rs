@@ -34,16 +34,15 @@ impl Machine for Core<'_> {
 
     #[inline(always)]
     fn load(&mut self, address: Value<Native, u32>) -> Words<Native> {
-        Native.value(self.spu.store.quadword(address.get())).bits()
+        Native.lanes(self.spu.store.quadword(address.get()))
     }
 
     #[inline(always)]
     fn store(&mut self, address: Value<Native, u32>, value: Words<Native>) {
-        let value = value.bits::<u128, 1>().get();
         if let Some(watch) = &mut self.watch {
             watch.note_write(&self.spu.store, address.get(), 16);
         }
-        self.spu.store.set_quadword(address.get(), value);
+        self.spu.store.set_quadword(address.get(), value.raw);
     }
 
     #[inline(always)]
@@ -91,6 +90,20 @@ impl Machine for Core<'_> {
         let [size, a, b] = [sum, a, b].map(|value| (value.bits::<u64, 4>() ^ sign).bits::<f64, 4>());
         let too_large = (size - a).gt(b) | (size - b).gt(a);
         (sum.bits::<u64, 4>() - too_large.cast::<u64>()).bits()
+    }
+
+    #[inline(always)]
+    fn with_doubles(&mut self, word: Word, instruction: impl FnOnce(&mut Self, Word)) {
+        #[cfg(target_arch = "x86_64")]
+        if is_x86_feature_detected!("avx2") {
+            #[target_feature(enable = "avx2")]
+            fn wide<M>(machine: &mut M, word: Word, instruction: impl FnOnce(&mut M, Word)) {
+                instruction(machine, word);
+            }
+            // SAFETY: the feature was just detected.
+            return unsafe { wide(self, word, instruction) };
+        }
+        instruction(self, word);
     }
 
     #[inline(always)]

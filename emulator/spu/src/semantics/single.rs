@@ -51,6 +51,11 @@ impl Single {
 
 #[inline(never)]
 pub fn fma<M: Machine>(m: &mut M, i: Word) {
+    m.with_doubles(i, multiply_add);
+}
+
+#[inline(always)]
+fn multiply_add<M: Machine>(m: &mut M, i: Word) {
     let Some(single) = Single::of(i) else { return };
     let mut result = operand(m, single.a, single.negate_product);
     if let Some(factor) = single.factor {
