@@ -80,7 +80,8 @@ static void lines_and_stipple(void) {
     EACH(line, 32) SET(POLYGON_PATTERN + 4 * line, line & 4 ? 0xf0f0f0f0 : 0x0f0f0f0f);
     SET(POLYGON_STIPPLE, 1), cell(), square(GREEN, 1, 0), SET(POLYGON_STIPPLE, 0);
     int covered = 0;
-    EACH(y, CELL) EACH(x, CELL) covered += (y == 0 && x == 0 ? drawn(0, 0) : *pixel(cell_left() + x, cell_top() + y)) == GREEN;
+    settle();
+    EACH(y, CELL) EACH(x, CELL) covered += *pixel(cell_left() + x, cell_top() + y) == GREEN;
     CHECK(covered, CELL * CELL / 2);
 }
 

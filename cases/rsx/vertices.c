@@ -36,7 +36,7 @@ static void check_rainbow(void) {
         if (!first[y][x]) first[y][x] = actual;
         differences += near(actual, first[y][x], 1) != first[y][x];
     }
-CHECK(differences, 0);
+    CHECK(differences, 0);
 }
 
 static const struct { float x, y; u8 rgba[4]; } SQUARE[6] = {

@@ -8,13 +8,26 @@ use crate::{
     method::{self, *},
 };
 
-/// Below this, a method belongs to the FIFO itself, whatever its subchannel.
-const FIRST_OBJECT_METHOD: u32 = 0x100;
+/// The kind of report that counts the pixels which pass.
 const PIXEL_COUNT: u32 = 1;
+/// The mode of conditional rendering that looks at a report.
+const IF_REPORTED: u32 = 2;
+
+// Windows of methods end before these.
+const VERTEX_PROGRAM_WORDS_END: u32 = VERTEX_PROGRAM_WORDS + 4 * 32;
+const CONSTANT_WORDS_END: u32 = CONSTANT_WORDS + 4 * 32;
+const UPLOAD_WORDS_END: u32 = UPLOAD_WORDS + 4 * 1792;
+const FLIP_END: u32 = FLIP + 4 * 2;
+const QUEUE_END: u32 = QUEUE + 4 * 8;
+const USER_COMMAND_END: u32 = USER_COMMAND + 4 * 2;
+
+// A report is a time, a value and a zero.
+const REPORT_SIZE: u32 = 16;
+const REPORT_VALUE: u32 = 8;
+const LOCAL_REPORTS: u32 = 2048;
 
 impl Rsx {
     pub(crate) fn execute(&mut self, method: u32, word: u32) -> Result<Option<Stop>, Error> {
-        let method = if method % 0x2000 <= FIRST_OBJECT_METHOD { method % 0x2000 } else { method };
         self.registers[method] = word;
         let index = |first: u32| (method - first) / 4;
         match method {
@@ -43,13 +56,16 @@ impl Rsx {
                 self.write_report(self.report(word)?, value)?;
             }
             RENDER_CONDITION => {
-                self.pending.suppressed = word >> 24 == 2 && self.guest.memory.read_u32(self.report(word)? + 8)? == 0;
+                self.pending.suppressed =
+                    word >> 24 == IF_REPORTED && self.guest.memory.read_u32(self.report(word)? + REPORT_VALUE)? == 0;
             }
 
-            VERTEX_PROGRAM_WORDS..0xc00 => {
+            VERTEX_PROGRAM_WORDS..VERTEX_PROGRAM_WORDS_END => {
                 self.registers.load_instruction_word(index(VERTEX_PROGRAM_WORDS) as usize, word)?
             }
-            CONSTANT_WORDS..0x1f80 => self.registers.load_constant_word(index(CONSTANT_WORDS) as usize, word)?,
+            CONSTANT_WORDS..CONSTANT_WORDS_END => {
+                self.registers.load_constant_word(index(CONSTANT_WORDS) as usize, word)?
+            }
             CLEAR if self.pending.suppressed => {}
             CLEAR => self.renderer.clear(&mut self.guest, &self.registers)?,
             BEGIN_END if word != 0 => self.pending.begin(word)?,
@@ -66,12 +82,14 @@ impl Rsx {
             INLINE_ARRAY => self.pending.add_inline(word)?,
 
             COPY => self.copy()?,
-            UPLOAD_WORDS..0xc000 => self.upload(index(UPLOAD_WORDS), word)?,
+            UPLOAD_WORDS..UPLOAD_WORDS_END => self.upload(index(UPLOAD_WORDS), word)?,
             SCALE => self.scale()?,
 
-            FLIP..0xe928 => return Ok(Some(Stop::Flip { head: index(FLIP), buffer: (!word.bit(31)).then_some(word) })),
-            QUEUE..0xe960 => return Ok(Some(Stop::Queued { head: index(QUEUE), buffer: word })),
-            USER_COMMAND | 0xeb04 => return Ok(Some(Stop::User(word))),
+            FLIP..FLIP_END => {
+                return Ok(Some(Stop::Flip { head: index(FLIP), buffer: (!word.bit(31)).then_some(word) }));
+            }
+            QUEUE..QUEUE_END => return Ok(Some(Stop::Queued { head: index(QUEUE), buffer: word })),
+            USER_COMMAND..USER_COMMAND_END => return Ok(Some(Stop::User(word))),
             _ => {
                 let (number, complete) = attribute::set(&mut self.registers, method).ok_or(Fault::Method(method))?;
                 if number == 0 && complete {
@@ -116,11 +134,12 @@ impl Rsx {
     fn report(&self, word: u32) -> Result<u32, Fault> {
         let offset = word.field(0, 24);
         match self.registers[REPORT_HANDLE] {
-            handle::LOCAL_REPORTS if offset < 2048 * 16 => Ok(address::REPORTS + offset),
+            handle::LOCAL_REPORTS if offset < LOCAL_REPORTS * REPORT_SIZE => Ok(address::REPORTS + offset),
             handle::LOCAL_REPORTS => invalid("report offset", offset),
-            handle::MAIN_REPORTS => {
-                Ok(self.guest.resolve("a report", Location::Main, address::MAIN_REPORTS + offset, 16)?.start)
-            }
+            handle::MAIN_REPORTS => Ok(self
+                .guest
+                .resolve("a report", Location::Main, address::MAIN_REPORTS + offset, REPORT_SIZE.into())?
+                .start),
             other => invalid("report handle", other),
         }
     }
@@ -128,9 +147,10 @@ impl Rsx {
     fn notification(&self) -> Result<u32, Fault> {
         let name = self.registers[NOTIFY_HANDLE];
         match handle::MAIN_NOTIFY.wrapping_sub(name) {
-            index @ ..8 => {
-                Ok(self.guest.resolve("a notification", Location::Main, address::MAIN_NOTIFIES + 64 * index, 16)?.start)
-            }
+            index @ ..8 => Ok(self
+                .guest
+                .resolve("a notification", Location::Main, address::MAIN_NOTIFIES + 64 * index, REPORT_SIZE.into())?
+                .start),
             index @ ..16 => Ok(address::NOTIFIES + 64 * (15 - index)),
             _ => invalid("notification handle", name),
         }

@@ -3,8 +3,14 @@
 use crate::{
     Error, Fault, Location, Rsx, Stop, address,
     bits::Bits,
-    method::{CALL, JUMP, REPEATED, RETURN},
+    method::{CALL, JUMP, NO_OPERATION, REPEATED, RETURN},
 };
+
+/// The span of one subchannel's methods.
+const SUBCHANNEL: u32 = 0x2000;
+const METHOD_MASK: u32 = 0xfffc;
+/// In a word's two low bits: a jump that may use all the others.
+const LONG_JUMP: u32 = 1;
 
 #[derive(Default)]
 pub struct Fifo {
@@ -53,14 +59,15 @@ impl Rsx {
             let word = self.guest.memory.read_u32(at.start)?;
             *get += 4;
             if self.fifo.words_left > 0 {
-                let stop = self.execute(self.fifo.method, word)?;
+                let method = self.fifo.method();
+                let stop = self.execute(method, word)?;
                 if let Some(waiting @ Stop::Semaphore { .. }) = stop {
                     *get -= 4;
                     return Ok(waiting);
                 }
-                circle.worked |= self.fifo.method != crate::method::NO_OPERATION;
+                circle.worked |= method != NO_OPERATION;
                 self.fifo.words_left -= 1;
-                self.fifo.method = (self.fifo.method + self.fifo.step) & 0xfffc;
+                self.fifo.method = (self.fifo.method + self.fifo.step) & METHOD_MASK;
                 if let Some(stop) = stop {
                     return Ok(stop);
                 }
@@ -77,11 +84,16 @@ impl Rsx {
 }
 
 impl Fifo {
+    /// The method that takes the next word. The first few are the FIFO's own, whatever their subchannel.
+    fn method(&self) -> u32 {
+        if self.method % SUBCHANNEL <= NO_OPERATION { self.method % SUBCHANNEL } else { self.method }
+    }
+
     /// Gives the offset to go on from, if that is not `next`.
     fn command(&mut self, word: u32, next: u32) -> Result<Option<u32>, Fault> {
         if word & 0xe000_0003 == JUMP {
             Ok(Some(word & !JUMP))
-        } else if word & 3 == 1 {
+        } else if word & 3 == LONG_JUMP {
             Ok(Some(word & !3))
         } else if word & 3 == CALL {
             match self.returns_to.replace(next) {
@@ -91,7 +103,7 @@ impl Fifo {
         } else if word == RETURN {
             self.returns_to.take().map(Some).ok_or(Fault::Stream("returns without a call"))
         } else if word & 0xa003_0003 == 0 {
-            (self.method, self.words_left) = (word & 0xfffc, word.field(18, 11));
+            (self.method, self.words_left) = (word & METHOD_MASK, word.field(18, 11));
             self.step = if word & REPEATED == 0 { 4 } else { 0 };
             Ok(None)
         } else {

@@ -9,6 +9,7 @@
 //!                           '-> texture, codegen <- shader
 //! ```
 
+mod argb;
 mod bits;
 mod codegen;
 mod commands;

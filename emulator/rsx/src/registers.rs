@@ -48,23 +48,23 @@ impl Registers {
         set(SURFACE_FORMAT, &[0x148]);
         set(COLOUR_TARGETS, &[1]);
         set(WINDOW_CLIP, &[4095 << 16; 16]);
-        set(ALPHA_FUNCTION, &[0x207]);
+        set(ALPHA_FUNCTION, &[value::ALWAYS]);
         set(BLEND_SOURCE, &[0x1_0001, 0, 0, 0x8006_8006, 0x0101_0101]);
         for face in [STENCIL, BACK_STENCIL] {
-            set(face, &[0, 0xff, 0x207, 0, 0xff, 0x1e00, 0x1e00, 0x1e00]);
+            set(face, &[0, 0xff, value::ALWAYS, 0, 0xff, value::KEEP, value::KEEP, value::KEEP]);
         }
-        set(SHADE_MODE, &[0x1d01]);
-        set(LOGIC_OPERATION, &[0x1503]);
+        set(SHADE_MODE, &[value::SMOOTH]);
+        set(LOGIC_OPERATION, &[value::LOGIC_COPY]);
         set(DEPTH_BOUNDS, &[0, one]);
         set(DEPTH_RANGE, &[0, one]);
         set(LINE_WIDTH, &[8]);
         set(SCISSOR, &[whole_range; 2]);
-        set(FOG_MODE, &[0x800]);
+        set(FOG_MODE, &[value::FOG_EXPONENTIAL]);
         set(VIEWPORT, &[whole_range; 2]);
         set(VIEWPORT_OFFSET, &[2048.0, 2048.0, 0.5, 0.0, 2048.0, 2048.0, 0.5].map(f32::to_bits));
-        set(DEPTH_FUNCTION, &[0x201, 1]);
+        set(DEPTH_FUNCTION, &[value::LESS, 1]);
         set(ARRAY_FORMATS, &[2; ATTRIBUTES]);
-        set(POLYGON_MODES, &[0x1b02, 0x1b02, 0x405, 0x901]);
+        set(POLYGON_MODES, &[value::FILLED, value::FILLED, value::BACK, value::ANTICLOCKWISE]);
         (0..4).for_each(|unit| set(VERTEX_TEXTURES + 32 * unit + 8, &[0x101, 0x6_0000]));
         (0..16).for_each(|unit| set(TEXTURES + 32 * unit + 8, &[0x3_0101, 0x6_0000, 0xaae4, 0x0205_2000]));
         set(DEPTH_CLIP_CONTROL, &[1, 0xffff_0000]);

@@ -14,7 +14,7 @@ use crate::{PROGRAM, ended, scene};
 fn fault_of(compiled: bool, spoil: impl Fn(&mut Channel)) -> String {
     let mut channel = scene(compiled);
     spoil(&mut channel);
-    channel.draw(5, DRAW_ARRAYS, 3);
+    channel.draw(value::TRIANGLES, DRAW_ARRAYS, 3);
     match channel.run() {
         Err(Error::Fault(fault)) => fault.to_string(),
         other => panic!("{other:?} is not a fault"),
@@ -23,7 +23,7 @@ fn fault_of(compiled: bool, spoil: impl Fn(&mut Channel)) -> String {
 
 #[test]
 fn bad_streams_are_named() {
-    let cases: [(&[u32], &str); 9] = [
+    let cases: [(&[u32], &str); 10] = [
         (&[0xdead_beef], "0xdeadbeef is not a command"),
         (&[RETURN], "returns without a call"),
         (&[JUMP | 0x1000_0000], "the command stream (0x4 bytes at offset 0x10000000) is outside the main memory"),
@@ -33,11 +33,23 @@ fn bad_streams_are_named() {
         (&[header(ARRAY_OFFSETS, 1), 0xfff_fff0], "a vertex array"),
         (&[header(COLOUR_SURFACES[0][1], 1), 0xfff_ff00], "a colour surface"),
         (&[header(CONSTANT_LOAD, 2), 512, 0], "0x200 is not a valid vertex constant"),
+        (&[header(COPY_STEPS, 2), 0x100, 0], "0x100 is not a valid pair of steps"),
     ];
     for (words, expected) in cases {
         let fault = fault_of(false, |channel| channel.words.extend(words));
         assert!(fault.contains(expected), "{fault}");
     }
+}
+
+#[test]
+fn an_inline_draw_has_no_more_vertices_than_an_indexed_one() {
+    let fault = fault_of(false, |channel| {
+        channel.float_arrays(0, &[(0, 1)]);
+        channel.set(BEGIN_END, &[value::TRIANGLES]);
+        (0..1025).for_each(|_| channel.set(REPEATED | INLINE_ARRAY, &[0; 1024]));
+        channel.set(BEGIN_END, &[0]);
+    });
+    assert!(fault.contains("too many vertices"), "{fault}");
 }
 
 #[test]

@@ -9,6 +9,9 @@ fn a_jump_to_itself_waits_and_a_circle_that_works_is_a_fault() {
     let mut channel = scene(false);
     channel.words = vec![0, JUMP | 4, 0];
     assert_eq!(channel.run().unwrap(), Stop::Spinning { offset: 4 });
+    // A no-op is no work on any subchannel.
+    channel.words = vec![header(0x2000 | NO_OPERATION, 1), 0, JUMP, 0];
+    assert_eq!(channel.run().unwrap(), Stop::Spinning { offset: 0 });
     channel.words = vec![header(SET_REFERENCE, 1), 7, JUMP | 16, 0, JUMP, 0];
     assert!(channel.run().unwrap_err().to_string().contains("loops for ever"));
 }

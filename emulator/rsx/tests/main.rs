@@ -3,6 +3,7 @@ mod faults;
 mod fifo;
 mod passes;
 mod pixels;
+mod transfers;
 
 use cellrig_jit::Cache;
 use cellrig_rsx::{

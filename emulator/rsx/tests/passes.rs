@@ -63,7 +63,7 @@ fn nested(length: u32, ifs: u32) -> ShaderUnit {
         }
     }));
     channel.fragment_program(PROGRAM, &code);
-    channel.draw(5, DRAW_ARRAYS, 3);
+    channel.draw(value::TRIANGLES, DRAW_ARRAYS, 3);
     channel.run().unwrap();
     units.take().remove(0)
 }

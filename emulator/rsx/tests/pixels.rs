@@ -25,7 +25,7 @@ fn a_fan_covers_each_pixel_once_even_when_it_is_clipped() {
         positions.push(positions[1]);
         store_positions(&channel, &positions);
         channel.set(CLEAR, &[0xf0]);
-        channel.draw(7, DRAW_ARRAYS, positions.len() as u32);
+        channel.draw(value::TRIANGLE_FAN, DRAW_ARRAYS, positions.len() as u32);
         channel.run().unwrap();
         assert!(channel.load(0, PIXELS).iter().all(|&pixel| pixel == 0x0101_0101), "round {round}");
     }
@@ -35,20 +35,9 @@ fn a_fan_covers_each_pixel_once_even_when_it_is_clipped() {
 fn a_floor_that_passes_behind_the_eye_ends_at_the_horizon() {
     let mut channel = scene(false);
     store_positions(&channel, &[[-1e6, -1.0, 0.0, 1e5], [1e6, -1.0, 0.0, 1e5], [0.0, -1.0, 0.0, -5.0]]);
-    channel.draw(5, DRAW_ARRAYS, 3);
+    channel.draw(value::TRIANGLES, DRAW_ARRAYS, 3);
     channel.run().unwrap();
     let pixels = channel.load(0, PIXELS);
     assert!(pixels[..PIXELS / 2].iter().all(|&pixel| pixel == 0));
     assert!(pixels[PIXELS / 2..].iter().all(|&pixel| pixel == !0));
-}
-
-#[test]
-fn an_unscaled_blit_copies_rows_and_repeats_the_last_column_beyond_the_source() {
-    let mut channel = scene(false);
-    channel.store(0x1000, &[1, 2, 3, 0, 4, 5, 6, 0]);
-    channel.set(LINEAR_FORMAT, &[0xa, 16 << 16, 0, 0]);
-    channel.set(SCALE_FORMAT, &[3, 3, 0, 0x2_0004, 0, 0x2_0004, 1 << 20, 1 << 20]);
-    channel.set(SCALE_IN_SIZE, &[0x2_0003, 0x2_0010, 0x1000, 1 << 4]);
-    channel.run().unwrap();
-    assert_eq!(channel.load(0, 8), [2, 3, 3, 3, 5, 6, 6, 6]);
 }

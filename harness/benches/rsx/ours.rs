@@ -35,7 +35,7 @@ impl Rsx {
         channel.store(INDICES, &scene.indices);
         channel.float_arrays(VERTICES, &[(0, 3), (1, 4)]);
         channel.set(INDEX_OFFSET, &[INDICES, 0]);
-        channel.set(DEPTH_FUNCTION, &[0x201, 1, 1]);
+        channel.set(DEPTH_FUNCTION, &[value::LESS, 1, 1]);
         channel.set(CULL, &[1]);
         channel.set(BLEND, &[(scene.shading == Shading::Blended).into(), 0x302_0302, 0x303_0303]);
         channel.set(CONSTANT_LOAD, &[0]);
@@ -59,7 +59,7 @@ impl Rsx {
 
     pub fn draw(&mut self) -> Result<()> {
         self.channel.set(CLEAR_DEPTH, &[0xffff_ff00, BACKGROUND, 0xf3]);
-        self.channel.draw(5, DRAW_INDICES, self.indices);
+        self.channel.draw(value::TRIANGLES, DRAW_INDICES, self.indices);
         self.channel.run()?;
         Ok(())
     }

@@ -4,6 +4,7 @@ use std::{ops::Range, sync::Arc};
 use zerocopy::{FromBytes, IntoBytes};
 
 use super::{
+    clear::Clear,
     rect::Rect,
     setup::Shape,
     surface::{SURFACES, Surface, Target},
@@ -12,12 +13,10 @@ use super::{
 };
 use crate::{
     Fault,
-    bits::{Bits, ones},
+    bits::ones,
     codegen::{Routine, Runner},
     guest::{Guest, overlap},
     lanes::{LANES, Native},
-    method::*,
-    registers::Registers,
     shader::TEXTURE_UNITS,
     stage::{interpreted::Inputs, layout::TILE},
     texture::Image,
@@ -48,33 +47,6 @@ pub struct Draw {
     /// Bit sets of surfaces.
     pub used: u8,
     pub changed: u8,
-}
-
-pub struct Clear {
-    pub area: Rect,
-    /// For each surface, a word and the bits of it that are written. Every word of a wide pixel takes the same.
-    pub fills: [(u32, u32); SURFACES],
-}
-
-impl Clear {
-    pub fn read(registers: &Registers, target: &Target) -> Self {
-        let (which, format) = (registers[CLEAR], target.colour_format);
-        let [depth, stencil] = [0, 1].map(|bit| u32::from(which.bit(bit)).wrapping_neg());
-        let depth_bits =
-            if target.depth_format.stencil { (depth << 8) | (stencil & registers[STENCIL + 4] & 0xff) } else { depth };
-        let channels = [4, 5, 6, 7].map(|bit| which.bit(bit));
-        let colour_bits =
-            if format.bits_of(channels) == format.bits_of([true; 4]) { !0 } else { format.bits_of(channels) };
-        let fills = std::array::from_fn(|surface| match surface {
-            0 => (registers[CLEAR_DEPTH] & if target.depth_format.stencil { !0 } else { 0xffff }, depth_bits),
-            _ => (registers[CLEAR_COLOUR], if surface <= target.colours { colour_bits } else { 0 }),
-        });
-        Self { area: target.scissored(registers), fills }
-    }
-
-    pub fn surfaces(&self) -> u8 {
-        self.fills.iter().enumerate().map(|(surface, (_, bits))| u8::from(*bits != 0) << surface).sum()
-    }
 }
 
 /// Numbers are indices into the batch's lists.

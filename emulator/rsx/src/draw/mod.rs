@@ -5,20 +5,23 @@
 mod assembly;
 pub mod attribute;
 mod batch;
+mod clear;
 mod clip;
 mod fetch;
 mod pending;
 mod raster;
+mod rasteriser;
 mod rect;
 mod setup;
 mod state;
+mod stream;
 mod surface;
 mod tile;
 mod workers;
 
 pub use pending::Pending;
 
-use std::{hash::BuildHasher, ops::Range};
+use std::{hash::BuildHasher, ops::Range, sync::Arc};
 use zerocopy::FromZeros;
 
 use crate::{
@@ -28,19 +31,21 @@ use crate::{
     guest::Guest,
     method::*,
     registers::Registers,
-    shader::{TEXTURE_UNITS, fragment_code, vertex_code::VertexCode},
+    shader::{TEXTURE_UNITS, fragment_code, program::Program, vertex_code::VertexCode},
     stage::{
-        keys::{Samplers, VertexKey},
+        keys::{FragmentKey, Samplers, VertexKey},
         layout::{Details, VertexUniforms, result, slot, words_of},
     },
     texture::{Image, Textures, Unit},
 };
-use batch::{Batch, Bound, Clear, Draw};
+use batch::{Batch, Bound, Draw};
+use clear::Clear;
 use fetch::Fetcher;
-use raster::{Raster, Rasteriser};
+use raster::Raster;
+use rasteriser::{Rasteriser, Vertices};
 use surface::Target;
 
-/// A texture unit's state, for one stage.
+/// The texture units' state, for one stage.
 struct Units {
     samplers: Samplers,
     details: Details,
@@ -126,30 +131,8 @@ impl Renderer {
             return Ok(());
         }
 
-        let (code, constants) = self.fragment_code(guest, registers)?;
-        let program = self.routines.fragment_program(&code)?;
-        let units = self.units(guest, program.units, |unit| Unit::fragment(registers, unit))?;
-        let key = state::fragment_key(registers, &target, &raster, &program, units.samplers)?;
-        let uniforms =
-            [words_of(&state::fragment_uniforms(registers, &target, &key, units.details)), &constants].concat();
-        let fragment =
-            Bound { routine: self.routines.obtain(ShaderUnit::Fragment(code, key))?, uniforms, images: units.images };
-
-        let code = VertexCode::extract(&registers.vertex_program, registers[VERTEX_PROGRAM_START] as usize)?;
-        let program = self.routines.vertex_program(&code)?;
-        let units = self.units(guest, program.units, |unit| Unit::vertex(registers, unit))?;
-        let vertex_key = VertexKey {
-            branch_bits: registers[BRANCH_BITS] & program.branch_bits,
-            results: key.results,
-            samplers: units.samplers,
-        };
-        let uniforms = VertexUniforms { scale: raster.scale, offset: raster.offset, details: units.details };
-        let uniforms = [words_of(&uniforms), registers.constants[..program.constants.into()].as_flattened()].concat();
-        let vertex = Bound {
-            routine: self.routines.obtain(ShaderUnit::Vertex(code, vertex_key))?,
-            uniforms,
-            images: units.images,
-        };
+        let (fragment, key) = self.fragment_stage(guest, registers, &target, &raster)?;
+        let (vertex, program) = self.vertex_stage(guest, registers, &raster, key.results)?;
 
         let fetcher = Fetcher::new(guest, registers, pending, &program)?;
         fetcher.ranges().try_for_each(|range| self.settle(guest, range))?;
@@ -160,7 +143,7 @@ impl Renderer {
         fetcher.shade(guest, &vertex, shaded, slots, &self.workers)?;
 
         self.batch.start_draw(Draw { stage: fragment, area: raster.area, used, changed });
-        let vertices = raster::Vertices { first, slots, point_size: slot::of_result(key.results, result::POINT_SIZE) };
+        let vertices = Vertices { first, slots, point_size: slot::of_result(key.results, result::POINT_SIZE) };
         let mut overflow = |batch: &mut Batch| {
             batch
                 .render(guest, &self.workers)
@@ -168,6 +151,42 @@ impl Renderer {
         };
         let mut rasteriser = Rasteriser::new(&raster, vertices, &mut self.batch, &mut overflow);
         Ok(assembly::assemble(topology, &fetcher.elements(), &mut rasteriser)?)
+    }
+
+    fn fragment_stage(
+        &mut self,
+        guest: &mut Guest,
+        registers: &Registers,
+        target: &Target,
+        raster: &Raster,
+    ) -> Result<(Bound, FragmentKey), Error> {
+        let (code, constants) = self.fragment_code(guest, registers)?;
+        let program = self.routines.fragment_program(&code)?;
+        let units = self.units(guest, program.units, |unit| Unit::fragment(registers, unit))?;
+        let key = state::fragment_key(registers, target, raster, &program, units.samplers)?;
+        let uniforms =
+            [words_of(&state::fragment_uniforms(registers, target, &key, units.details)), &constants].concat();
+        let routine = self.routines.obtain(ShaderUnit::Fragment(code, key))?;
+        Ok((Bound { routine, uniforms, images: units.images }, key))
+    }
+
+    /// `results` is the bit set of those that the fragment stage reads.
+    fn vertex_stage(
+        &mut self,
+        guest: &mut Guest,
+        registers: &Registers,
+        raster: &Raster,
+        results: u16,
+    ) -> Result<(Bound, Arc<Program>), Error> {
+        let code = VertexCode::extract(&registers.vertex_program, registers[VERTEX_PROGRAM_START] as usize)?;
+        let program = self.routines.vertex_program(&code)?;
+        let units = self.units(guest, program.units, |unit| Unit::vertex(registers, unit))?;
+        let key =
+            VertexKey { branch_bits: registers[BRANCH_BITS] & program.branch_bits, results, samplers: units.samplers };
+        let uniforms = VertexUniforms { scale: raster.scale, offset: raster.offset, details: units.details };
+        let uniforms = [words_of(&uniforms), registers.constants[..program.constants.into()].as_flattened()].concat();
+        let routine = self.routines.obtain(ShaderUnit::Vertex(code, key))?;
+        Ok((Bound { routine, uniforms, images: units.images }, program))
     }
 
     /// The program's instructions, and its constants.
@@ -179,6 +198,7 @@ impl Renderer {
             let range = guest.resolve("the fragment program", location, offset.saturating_add(16 * slot as u32), 16)?;
             self.settle(guest, &range)?;
             let words = guest.mirrored(&range)?.as_chunks::<4>().0;
+            // Each word is stored with its halves swapped.
             Ok::<_, Fault>(std::array::from_fn(|index| u32::from_le_bytes(words[3 - index]).rotate_left(16)))
         };
         fragment_code::extract(slot, &mut code, &mut constants)?;

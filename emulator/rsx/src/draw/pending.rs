@@ -8,9 +8,12 @@ use crate::{
 };
 
 /// Vertex indices have twenty bits.
-const INDEX_MASK: u32 = 0xf_ffff;
+pub const MAX_VERTICES: usize = 1 << 20;
+const INDEX_MASK: u32 = MAX_VERTICES as u32 - 1;
 const MAX_ELEMENTS: usize = 1 << 23;
 const MAX_IMMEDIATE: usize = 1 << 18;
+
+pub const TOO_MANY_VERTICES: Fault = Fault::Stream("gives too many vertices for one draw");
 
 #[derive(Default)]
 pub struct Pending {
@@ -48,7 +51,7 @@ impl Pending {
         if self.topology.is_none() {
             Err(Fault::Stream("gives vertices outside a begin and an end"))
         } else if self.indices.len().max(self.inline.len()) > MAX_ELEMENTS || self.immediate.len() > MAX_IMMEDIATE {
-            Err(Fault::Stream("gives too many vertices for one draw"))
+            Err(TOO_MANY_VERTICES)
         } else {
             Ok(())
         }
@@ -61,13 +64,8 @@ impl Pending {
 
     pub fn add_indices(&mut self, registers: &Registers, indices: impl Iterator<Item = u32>) -> Result<(), Fault> {
         let (restart, base) = (registers.on(RESTART).then(|| registers[RESTART_INDEX]), registers[ARRAY_BASE_INDEX]);
-        self.indices.extend(
-            indices.map(
-                |index| {
-                    if Some(index) == restart { RESTART_MARK } else { index.wrapping_add(base) & INDEX_MASK }
-                },
-            ),
-        );
+        let element = |index| if Some(index) == restart { RESTART_MARK } else { index.wrapping_add(base) & INDEX_MASK };
+        self.indices.extend(indices.map(element));
         self.check()
     }
 

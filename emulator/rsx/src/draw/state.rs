@@ -4,7 +4,7 @@ use std::array::from_fn;
 
 use super::{raster::Raster, surface::Target};
 use crate::{
-    Fault,
+    Fault, argb,
     bits::Bits,
     error::invalid,
     lanes::{Float, Native, half_to_float},
@@ -16,8 +16,6 @@ use crate::{
         layout::{Details, FragmentUniforms, input, result},
     },
 };
-
-const FLAT: u32 = 0x1d00;
 
 pub fn fragment_key(
     registers: &Registers,
@@ -39,7 +37,7 @@ pub fn fragment_key(
     let mut key = FragmentKey {
         results: 0,
         samplers,
-        flat: registers[SHADE_MODE] == FLAT,
+        flat: registers[SHADE_MODE] == value::FLAT,
         two_sided: registers.on(TWO_SIDED),
         fog: if program.reads_input(input::FOG) { fog(registers[FOG_MODE])? } else { (FogCurve::Linear, false) },
         planar_coordinates: coordinates(&|index| registers.on(COORDINATE_CONTROL + 4 * index)),
@@ -103,7 +101,6 @@ pub fn fragment_uniforms(
     let window = registers[SHADER_WINDOW];
     let [[red, green], [blue, alpha]] =
         [BLEND_COLOUR, BLEND_COLOUR_2].map(|method| registers[method].halves().map(half_to_float));
-    let back = if registers.on(BACK_STENCIL) { BACK_STENCIL } else { STENCIL };
     let reference = registers[ALPHA_REFERENCE];
     let bound = |depth: u32| target.depth_format.encode(Float(Native::splat(depth))).0.0[0];
     let [near, far] = registers.floats(DEPTH_RANGE);
@@ -128,7 +125,9 @@ pub fn fragment_uniforms(
         } else {
             [0; 2]
         },
-        stencil: [STENCIL, back].map(|face| [12, 16, 4].map(|field| registers[face + field] & 0xff)),
+        stencil: stencil_faces(registers).map(|face| {
+            [stencil::REFERENCE, stencil::COMPARE_MASK, stencil::WRITE_MASK].map(|field| registers[face + field] & 0xff)
+        }),
         blend_bytes: registers[BLEND_COLOUR],
         blend_floats: [red, green, blue, alpha],
         stipple: registers.run(POLYGON_PATTERN).map(u32::swap_bytes),
@@ -137,7 +136,11 @@ pub fn fragment_uniforms(
 }
 
 fn comparison(number: u32) -> Result<Comparison, Fault> {
-    if matches!(number & !7, 0 | 0x200) { Ok(Comparison(number as u8 & 7)) } else { invalid("comparison", number) }
+    if matches!(number & !7, 0 | value::NEVER) {
+        Ok(Comparison(number as u8 & 7))
+    } else {
+        invalid("comparison", number)
+    }
 }
 
 fn fog(number: u32) -> Result<(FogCurve, bool), Fault> {
@@ -154,8 +157,8 @@ fn depth_key(registers: &Registers, target: &Target) -> Result<Option<DepthKey>,
     let (format, tested, bounds) = (target.depth_format, registers.on(DEPTH_TEST), registers.on(DEPTH_BOUNDS_TEST));
     let mut stencil = None;
     if registers.on(STENCIL) && format.stencil {
-        let back = if registers.on(BACK_STENCIL) { BACK_STENCIL } else { STENCIL };
-        stencil = Some([stencil_face(registers, STENCIL)?, stencil_face(registers, back)?]);
+        let [front, back] = stencil_faces(registers).map(|face| stencil_face(registers, face));
+        stencil = Some([front?, back?]);
     }
     let test = if tested { comparison(registers[DEPTH_FUNCTION])? } else { Comparison::ALWAYS };
     Ok((tested || bounds || stencil.is_some()).then_some(DepthKey {
@@ -167,11 +170,16 @@ fn depth_key(registers: &Registers, target: &Target) -> Result<Option<DepthKey>,
     }))
 }
 
+/// The first method of the front's stencil state, and of the back's.
+fn stencil_faces(registers: &Registers) -> [u32; 2] {
+    [STENCIL, if registers.on(BACK_STENCIL) { BACK_STENCIL } else { STENCIL }]
+}
+
 fn stencil_face(registers: &Registers, face: u32) -> Result<StencilFace, Fault> {
-    let [failed, hidden, passed] = registers.run(face + 20).map(|number| {
+    let [failed, hidden, passed] = registers.run(face + stencil::ACTIONS).map(|number| {
         Ok(match number {
             0 => StencilAction::Zero,
-            0x1e00 => StencilAction::Keep,
+            value::KEEP => StencilAction::Keep,
             0x1e01 => StencilAction::Replace,
             0x1e02 => StencilAction::Increment,
             0x1e03 => StencilAction::Decrement,
@@ -181,12 +189,12 @@ fn stencil_face(registers: &Registers, face: u32) -> Result<StencilFace, Fault> 
             _ => return invalid("stencil operation", number),
         })
     });
-    Ok(StencilFace { test: comparison(registers[face + 8])?, actions: [failed?, hidden?, passed?] })
+    Ok(StencilFace { test: comparison(registers[face + stencil::FUNCTION])?, actions: [failed?, hidden?, passed?] })
 }
 
 fn target_key(registers: &Registers, index: u32) -> Result<Option<TargetKey>, Fault> {
     let (mask, blends) = match index {
-        0 => ([16, 8, 0, 24].map(|shift| registers[COLOUR_MASK].field(shift, 8) != 0), registers.on(BLEND)),
+        0 => (argb::SHIFTS.map(|shift| registers[COLOUR_MASK].field(shift, 8) != 0), registers.on(BLEND)),
         _ => (
             [1, 2, 3, 0].map(|bit| registers[COLOUR_MASK_TARGETS].bit(4 * index + bit)),
             registers[BLEND_TARGETS].bit(index),
@@ -230,5 +238,6 @@ fn factor(number: u32) -> Result<Factor, Fault> {
         0x8003 | 0x8004 => Weight::ConstantAlpha,
         _ => return invalid("blend factor", number),
     };
+    // The complements have odd numbers, except among the constant's.
     Ok(Factor { weight, complement: number.bit(0) != number.bit(15) })
 }

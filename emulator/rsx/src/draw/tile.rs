@@ -1,7 +1,8 @@
 //! Draws one tile's items in a buffer that stays in the processor's cache.
 
 use super::{
-    batch::{Batch, Bin, Clear, Item},
+    batch::{Batch, Bin, Item},
+    clear::Clear,
     rect::Rect,
     setup::{Corner, Shape},
     surface::{SURFACES, Surface, Target},

@@ -21,6 +21,7 @@ pub fn evaluate<L: Lanes>(
     use Opcode::*;
     let [a, b, c] = [0, 1, 2].map(|index| move |component| source(index, component));
     let quiet = |value: Float<L>| value.map(Op::Quiet);
+    // What is only moved or chosen keeps its bits. What is computed has its NaNs made the RSX's own.
     let copied = |result: &dyn Fn(usize) -> Float<L>| from_fn(|i| (operation.mask >> i & 1 != 0).then(|| result(i)));
     let each = |result: &dyn Fn(usize) -> Float<L>| copied(&|i| quiet(result(i)));
     let truth = |test: &dyn Fn(usize) -> Int<L>| copied(&|i| test(i).choose(1.0, 0.0));
@@ -57,7 +58,8 @@ pub fn evaluate<L: Lanes>(
         // Compilers write a square root as x / sqrt(x), so zero over zero is zero.
         Divsq => {
             let scale = root(b(0)).reciprocal();
-            each(&|i| [a(i)].map(|a| a.equal(0.0).choose(a, a * scale))[0])
+            let divide = |value: Float<L>| value.equal(0.0).choose(value, value * scale);
+            each(&|i| divide(a(i)))
         }
         Lrp => each(&|i| c(i).towards(b(i), a(i))),
         Min => each(&|i| Float(a(i).0.binary(Op::FloatMin, b(i).0))),

@@ -9,7 +9,20 @@ use super::program::{
 use crate::bits::Bits;
 
 const MAX_SLOTS: usize = 16384;
+// Kinds of source.
+const TEMPORARY: u32 = 0;
+const INPUT: u32 = 1;
 const IMMEDIATE: u32 = 2;
+
+// Branch opcodes. A `LOOP` has an index for its inputs, and a `REPEAT` has none.
+const BREAK: u32 = 0;
+const CALL: u32 = 1;
+const IF: u32 = 2;
+const LOOP: u32 = 3;
+const REPEAT: u32 = 4;
+const RETURN: u32 = 5;
+
+const KILL: u32 = 0x12;
 const FIRST_TEXTURE_COORDINATE: u8 = 4;
 
 /// Reads a program from `slot`, which gives words with their halves in the right order. Appends its
@@ -26,7 +39,7 @@ pub fn extract<E: From<Malformed>>(
         if has_constant(words) {
             next += 1;
             constants.extend(slot(next)?);
-        } else if is_branch(words) && words[0].field(24, 6) == 1 {
+        } else if is_branch(words) && words[0].field(24, 6) == CALL {
             last_subroutine = last_subroutine.max(target_slot(words[2]));
         }
         next += 1;
@@ -111,7 +124,7 @@ impl Decoder {
         }
         match number {
             0x00 | 0x3d | 0x3e => {} // A no-op, and two fences that only order the hardware's pipeline.
-            0x12 => self.instructions.push(Instruction { condition, action: Action::Kill }),
+            KILL => self.instructions.push(Instruction { condition, action: Action::Kill }),
             _ => {
                 let opcode = opcode(number).ok_or_else(|| format!("has the unknown opcode {number:#04x}"))?;
                 self.instructions
@@ -128,8 +141,8 @@ impl Decoder {
         for (index, source) in sources.iter_mut().enumerate().take(opcode.sources()) {
             let word = words[1 + index];
             let place = match word & 3 {
-                0 => temporary(word.field(2, 6), word.bit(8)),
-                1 => self.input(words),
+                TEMPORARY => temporary(word.field(2, 6), word.bit(8)),
+                INPUT => self.input(words),
                 IMMEDIATE => Place::Constant(self.constants),
                 _ => return Err(format!("reads source {index} from an unknown kind of register")),
             };
@@ -163,10 +176,7 @@ impl Decoder {
                 ScopeKind::Loop { indexed_by, .. } => indexed_by,
                 _ => None,
             });
-            index.map_or(Place::Input(base.min(15)), |register| Place::IndexedInput {
-                base,
-                variable: register.variable(1) as u16,
-            })
+            index.map_or(Place::Input(base.min(15)), |register| Place::IndexedInput { base, register, component: 1 })
         } else if words[3].bit(31) && input >= FIRST_TEXTURE_COORDINATE {
             Place::UndividedInput(input)
         } else {
@@ -178,29 +188,29 @@ impl Decoder {
         let here = self.instructions.len();
         let mut push = |condition, action| self.instructions.push(Instruction { condition, action });
         match number {
-            0 => {
+            BREAK => {
                 let &scope = self.open_loops.last().ok_or("breaks out of no loop")?;
                 self.scopes[scope].exits.push(here);
                 push(condition, Action::Jump(0));
             }
-            1 => push(condition, Action::Call(target_slot(words[2]) as u32)),
-            2 => {
+            CALL => push(condition, Action::Call(target_slot(words[2]) as u32)),
+            IF => {
                 push(condition, Action::Skip(0));
                 let (end, else_end) = (target_slot(words[2]), target_slot(words[3]));
                 self.open(Scope { end, exits: vec![here], kind: ScopeKind::Then { else_end } }, else_end)?;
             }
-            3 | 4 => {
+            LOOP | REPEAT => {
                 let register = Register(Register::LOOPS + self.loops);
                 let [count, index, step] = [2, 10, 19].map(|shift| words[2].field(shift, 8) as u8);
                 push(if count == 0 { Condition::Never } else { condition }, Action::Skip(0));
                 push(Condition::Always, Action::StartLoop { register, count, index });
                 let repeat = Action::Repeat { register, step, target: here as u32 + 2 };
-                let (end, indexed_by) = (target_slot(words[3]), (number == 3).then_some(register));
+                let (end, indexed_by) = (target_slot(words[3]), (number == LOOP).then_some(register));
                 self.loops += 1;
                 self.open_loops.push(self.scopes.len());
                 self.open(Scope { end, exits: vec![here], kind: ScopeKind::Loop { repeat, indexed_by } }, end)?;
             }
-            5 => push(condition, Action::Return),
+            RETURN => push(condition, Action::Return),
             _ => return Err(format!("has the unknown branch opcode {number:#04x}")),
         }
         Ok(())

@@ -63,15 +63,17 @@ impl Display for Source {
 
 impl Display for Place {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        let index = |variable: u16| format!("{}.{}", Register(variable / 4), COMPONENTS[usize::from(variable % 4)]);
+        let index = |register: Register, component: u8| format!("{register}.{}", COMPONENTS[usize::from(component)]);
         match *self {
             Self::Register(register) => write!(f, "{register}"),
             Self::Half(half) => write!(f, "h{half}"),
             Self::Input(input) => write!(f, "in{input}"),
             Self::UndividedInput(input) => write!(f, "in{input}/w"),
             Self::Constant(constant) => write!(f, "c{constant}"),
-            Self::IndexedInput { base, variable } => write!(f, "in[{base}+{}]", index(variable)),
-            Self::IndexedConstant { base, variable } => write!(f, "c[{base}+{}]", index(variable)),
+            Self::IndexedInput { base, register, component } => write!(f, "in[{base}+{}]", index(register, component)),
+            Self::IndexedConstant { base, register, component } => {
+                write!(f, "c[{base}+{}]", index(register, component))
+            }
         }
     }
 }

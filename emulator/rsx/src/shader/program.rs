@@ -40,14 +40,16 @@ pub enum Place {
     /// A fragment input without the division by the interpolated 1/w.
     UndividedInput(u8),
     Constant(u16),
-    /// Input or constant `base` plus the value of a variable.
+    /// Input or constant `base` plus a component of a register.
     IndexedInput {
         base: u8,
-        variable: u16,
+        register: Register,
+        component: u8,
     },
     IndexedConstant {
         base: u16,
-        variable: u16,
+        register: Register,
+        component: u8,
     },
 }
 

@@ -82,7 +82,9 @@ impl<L: Lanes, V: Variables<L>> Machine<'_, L, V> {
 
     pub fn read(&self, place: Place, component: usize) -> L {
         let environment = self.environment;
-        let indexed = |base: u16, variable: u16| Float(self.variables.get(variable.into())) + f32::from(base);
+        let indexed = |base: u16, register: Register, component: u8| {
+            Float(self.variables.get(register.variable(component.into()))) + f32::from(base)
+        };
         match place {
             Place::Register(register) => self.variables.get(register.variable(component)),
             Place::Half(half) => {
@@ -95,15 +97,15 @@ impl<L: Lanes, V: Variables<L>> Machine<'_, L, V> {
                 undivided.map(Op::Quiet).0
             }
             Place::Constant(index) => environment.uniform(usize::from(index) * 4 + component),
-            Place::IndexedInput { base, variable } => {
-                let index = indexed(base.into(), variable);
+            Place::IndexedInput { base, register, component: part } => {
+                let index = indexed(base.into(), register, part);
                 let pick = |rest, input: u8| {
                     index.equal(f32::from(input)).choose(Float(self.read(Place::Input(input), component)), rest)
                 };
                 (0..16).fold(index.constant(0.0), pick).0
             }
-            Place::IndexedConstant { base, variable } => {
-                environment.indexed_uniform(indexed(base, variable).0, component)
+            Place::IndexedConstant { base, register, component: part } => {
+                environment.indexed_uniform(indexed(base, register, part).0, component)
             }
         }
     }

@@ -222,12 +222,12 @@ impl Slot {
             1 => middle.field(6, 17),
             _ => middle.field(0, 6) << 11 | tail.field(21, 11),
         };
-        let variable = self.address_register().variable(head.field(0, 2) as usize) as u16;
+        let (register, component) = (self.address_register(), head.field(0, 2) as u8);
         let (input, constant) = (selectors.field(8, 4) as u8, selectors.field(12, 10) as u16);
         let place = match word & 3 {
-            2 if head.bit(27) => Place::IndexedInput { base: input, variable },
+            2 if head.bit(27) => Place::IndexedInput { base: input, register, component },
             2 => Place::Input(input),
-            3 if tail.bit(1) => Place::IndexedConstant { base: constant, variable },
+            3 if tail.bit(1) => Place::IndexedConstant { base: constant, register, component },
             3 if usize::from(constant) < VERTEX_CONSTANTS => Place::Constant(constant),
             3 => return Err(format!("reads constant {constant}, which does not exist")),
             _ => Place::Register(Register(word.field(2, 6) as u16)),

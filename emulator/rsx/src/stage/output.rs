@@ -8,10 +8,10 @@ use super::{
     keys::{ColourFormat, Combine, FragmentKey, TargetKey},
     layout::{FragmentUniforms, word},
 };
-use crate::lanes::{Float, Int, Lanes, Op, math};
-
-/// Where red, green, blue and alpha lie in A8R8G8B8, the form in which integer formats are blended.
-const BYTE_SHIFTS: [u32; 4] = [16, 8, 0, 24];
+use crate::{
+    argb,
+    lanes::{Float, Int, Lanes, Op, math},
+};
 
 impl ColourFormat {
     /// The shift and width of red, green, blue and alpha in an integer format.
@@ -22,7 +22,7 @@ impl ColourFormat {
             Self::Abgr8 | Self::Xbgr8(_) => [(0, 8), (8, 8), (16, 8), (24, 8)],
             Self::B8 => [(0, 0), (0, 0), (0, 8), (0, 0)],
             Self::Gb8 => [(0, 0), (8, 8), (0, 8), (0, 0)],
-            _ => BYTE_SHIFTS.map(|shift| (shift, 8)),
+            _ => argb::SHIFTS.map(|shift| (shift, 8)),
         }
     }
 
@@ -34,25 +34,25 @@ impl ColourFormat {
 
     fn narrow<L: Lanes>(self, mut bytes: Int<L>) -> Int<L> {
         if let Self::X1Rgb5(ones) | Self::Xrgb8(ones) | Self::Xbgr8(ones) = self {
-            bytes = (bytes & 0xff_ffff) | if ones { 0xff00_0000 } else { 0 };
+            bytes = (bytes & 0xff_ffff) | if ones { argb::OPAQUE } else { 0 };
         }
         if matches!(self, Self::Argb8 | Self::Xrgb8(_)) {
             return bytes;
         }
-        let fields = self.fields().into_iter().zip(BYTE_SHIFTS);
+        let fields = self.fields().into_iter().zip(argb::SHIFTS);
         fields.fold(bytes.constant(0), |pixel, ((shift, width), from)| {
             pixel | (((bytes >> (from + 8 - width)) & ((1 << width) - 1)) << shift)
         })
     }
 
     fn widen<L: Lanes>(self, pixel: Int<L>) -> Int<L> {
-        let opaque = pixel.constant(0xff00_0000);
+        let opaque = pixel.constant(argb::OPAQUE);
         match self {
             Self::Argb8 => pixel,
             Self::Xrgb8(_) => pixel | opaque,
             _ => {
                 let (channels, start) = if self == Self::Abgr8 { (4, pixel.constant(0)) } else { (3, opaque) };
-                let fields = self.fields().into_iter().zip(BYTE_SHIFTS).take(channels);
+                let fields = self.fields().into_iter().zip(argb::SHIFTS).take(channels);
                 fields.fold(start, |bytes, ((shift, width), to)| {
                     let high = ((pixel >> shift) & ((1 << width) - 1)) << (8 - width);
                     bytes | ((high | (high >> width)) << to)
@@ -101,7 +101,7 @@ pub fn write<H: Host>(
                 if key.srgb && channel < 3 { math::srgb_from_linear(colour[channel]) } else { colour[channel] }
             };
             let bytes = (0..4).fold(alive.constant(0), |bytes, channel| {
-                bytes | (encoded(channel).to_level() << BYTE_SHIFTS[channel])
+                bytes | (encoded(channel).to_level() << argb::SHIFTS[channel])
             });
             let new = match state.combine {
                 Combine::Replace => format.narrow(bytes),

@@ -64,7 +64,10 @@ impl<L: Lanes, H: Host<Lanes = L>> Sampler<'_, H> {
             cube_scale.map_or_else(|| self.size(axis, None).to_float(), |scale| scale * self.size(0, None).to_float())
         };
         let [across, down] = steps.map(|step| {
-            let square = |axis: usize| [step[axis] * texels(axis)].map(|length| length * length)[0];
+            let square = |axis: usize| {
+                let length = step[axis] * texels(axis);
+                length * length
+            };
             (1..axes).fold(square(0), |sum, axis| sum + square(axis)).clamp(1e-18, 1e18)
         });
         let longer = across.at_least(down);
@@ -77,20 +80,24 @@ impl<L: Lanes, H: Host<Lanes = L>> Sampler<'_, H> {
             return self.at_level(point, level(longer));
         }
 
+        // The ratio of the two lengths, less a quarter and rounded up.
         let taps =
             -(-(longer / across.at_most(down)).map(Op::Sqrt) + 0.25).floor().clamp(-f32::from(key.anisotropy), -1.0);
-        let (level, share) = (level(longer / (taps * taps)), taps.reciprocal());
-        let stride: [_; 3] = from_fn(|axis| across.greater(down).choose(steps[0][axis], steps[1][axis]));
+        let stride = from_fn(|axis| across.greater(down).choose(steps[0][axis], steps[1][axis]));
+        self.anisotropic(point, level(longer / (taps * taps)), stride, taps)
+    }
+
+    /// The mean of `taps` lookups that are spread along `stride`.
+    fn anisotropic(&self, point: Point<L>, level: Float<L>, stride: [Float<L>; 3], taps: Float<L>) -> [Float<L>; 4] {
+        let share = taps.reciprocal();
+        // The state is each channel's sum, and then the number of taps so far.
         let wanted = |state: [L; 5]| Float(state[4]).less(taps);
         let sums = self.host.repeat([self.host.constant(0).0; 5], wanted, |state| {
             let offset = (Float(state[4]) + 0.5) * share - 0.5;
             let coordinates = from_fn(|axis| point.coordinates[axis] + stride[axis] * offset);
-            let tap = self.at_level(Point { coordinates, ..point }, level);
-            from_fn(|part| {
-                wanted(state)
-                    .choose(Float(state[part]) + *tap.get(part).unwrap_or(&taps.constant(1.0)), Float(state[part]))
-                    .0
-            })
+            let [red, green, blue, alpha] = self.at_level(Point { coordinates, ..point }, level);
+            let (gains, goes_on) = ([red, green, blue, alpha, taps.constant(1.0)], wanted(state));
+            from_fn(|part| goes_on.choose(Float(state[part]) + gains[part], Float(state[part])).0)
         });
         from_fn(|channel| Float(sums[channel]) * share)
     }
@@ -105,6 +112,7 @@ impl<L: Lanes, H: Host<Lanes = L>> Sampler<'_, H> {
             Some(Filter::Nearest) => filter(Some((level + (ONE / 2 - 1)) >> 8)),
             Some(Filter::Linear) => {
                 let [a, b, c, d] = filter(Some(level >> 8));
+                // This runs once at most: not at all if every lane is exactly on a level.
                 let blended = self.host.repeat(
                     [a, b, c, d, (level & 0xff).0],
                     |state| !Int(state[4]).equal(0),

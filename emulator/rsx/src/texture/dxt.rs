@@ -2,13 +2,14 @@
 
 use std::array::from_fn;
 
-use super::format::{Format, argb_from_565};
+use super::format::Format;
+use crate::argb;
 
 /// A block's sixteen texels as A8R8G8B8. `block` is its bytes as one little-endian number.
 pub fn decode(format: Format, block: u128) -> [u32; 16] {
     let (alphas, colours) = (block as u64, if format == Format::Dxt1 { block } else { block >> 64 } as u64);
     let ends = [colours as u16, (colours >> 16) as u16];
-    let [first, last] = ends.map(|end| argb_from_565(end.into()));
+    let [first, last] = ends.map(|end| argb::from_565(end.into()));
     let between = |parts: u32, total: u32| {
         let (first, last) = (first.to_le_bytes(), last.to_le_bytes());
         u32::from_le_bytes(from_fn(|byte| mix(first[byte], last[byte], parts, total)))

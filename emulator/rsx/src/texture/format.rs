@@ -1,13 +1,13 @@
-//! Texel formats, and the conversions between a texel in memory and the one that a program gets.
+//! Texel formats, and the channels that a texel of each holds.
 
 use std::array::from_fn;
 
-use super::descriptor::Texture;
 use crate::{
     Fault,
+    argb::{self, OPAQUE},
     bits::Bits,
     error::invalid,
-    lanes::{Float, Native, half_to_float, math},
+    lanes::half_to_float,
     stage::keys::DepthFormat,
 };
 
@@ -20,8 +20,6 @@ pub enum Format {
     B8R8G8R8, R8B8R8G8,
     Depth(DepthFormat), X16, Y16X16, SignedHilo8, Half2, Half4, Float1, Float4,
 }
-
-const OPAQUE: u32 = 0xff00_0000;
 
 impl Format {
     #[rustfmt::skip]
@@ -72,13 +70,13 @@ impl Format {
             texels.iter_mut().for_each(|texel| *texel = convert(*texel));
         }
         match self {
-            Self::B8 => each(texels, |texel| OPAQUE | (texel * 0x1_0101)),
-            Self::A1R5G5B5 => each(texels, argb_from_1555),
-            Self::D1R5G5B5 => each(texels, |texel| OPAQUE | argb_from_1555(texel)),
-            Self::R5G5B5A1 => each(texels, |texel| argb_from_1555((texel as u16).rotate_right(1).into())),
-            Self::A4R4G4B4 => each(texels, |texel| argb(texel, [4, 4, 4, 4])),
-            Self::R5G6B5 => each(texels, argb_from_565),
-            Self::R6G5B5 => each(texels, |texel| argb(texel, [5, 5, 6, 0])),
+            Self::B8 => each(texels, argb::from_grey),
+            Self::A1R5G5B5 => each(texels, argb::from_1555),
+            Self::D1R5G5B5 => each(texels, |texel| OPAQUE | argb::from_1555(texel)),
+            Self::R5G5B5A1 => each(texels, |texel| argb::from_1555((texel as u16).rotate_right(1).into())),
+            Self::A4R4G4B4 => each(texels, |texel| argb::from_fields(texel, [4, 4, 4, 4])),
+            Self::R5G6B5 => each(texels, argb::from_565),
+            Self::R6G5B5 => each(texels, |texel| argb::from_fields(texel, [5, 5, 6, 0])),
             Self::D8R8G8B8 => each(texels, |texel| OPAQUE | texel),
             Self::G8B8 => each(texels, |texel| texel * 0x1_0001),
             Self::Hilo8 => each(texels, |texel| u32::from((texel as u16).swap_bytes()) * 0x1_0001),
@@ -94,7 +92,7 @@ impl Format {
     }
 
     /// Red, green, blue and alpha of a wide format's texel, given as one big-endian number.
-    fn floats(self, texel: u128, remap: u32) -> [f32; 4] {
+    pub fn floats(self, texel: u128, remap: u32) -> [f32; 4] {
         let (low, high) = (texel as u32 & 0xffff, texel as u32 >> 16);
         let unsigned = |bits: u32| bits as f32 / 65535.0;
         let pair = |y: f32, x: f32| if remap.bit(16) { [x, x, y, x] } else { [y, x, y, x] };
@@ -111,96 +109,7 @@ impl Format {
     }
 }
 
-/// Widens fields of the given widths, from blue to alpha. A missing alpha is opaque.
-#[inline(always)]
-fn argb(texel: u32, widths: [u32; 4]) -> u32 {
-    let mut shift = 0;
-    u32::from_le_bytes(widths.map(|width| {
-        let field = texel.field(shift, width);
-        shift += width;
-        match width {
-            0 => 0xff,
-            1 => field as u8 * 0xff,
-            _ => (field << (8 - width) | field >> (2 * width - 8)) as u8,
-        }
-    }))
-}
-
-pub fn argb_from_1555(texel: u32) -> u32 {
-    argb(texel, [5, 5, 5, 1])
-}
-
-pub fn argb_from_565(texel: u32) -> u32 {
-    argb(texel, [5, 6, 5, 0])
-}
-
-fn signed(byte: u8) -> f32 {
+/// A byte as a number from -1 to 1.
+pub fn signed(byte: u8) -> f32 {
     (f32::from(byte as i8) / 127.0).max(-1.0)
-}
-
-/// Applies a texture's signs, gamma and remapping.
-pub struct Converter {
-    format: Format,
-    remap: u32,
-    /// For red, green, blue and alpha: the channel that it takes, or its constant.
-    picks: [Result<usize, u8>; 4],
-    /// For each channel, the value of each byte. Only for narrow formats that become floats.
-    values: Vec<[f32; 256]>,
-}
-
-/// Where red, green, blue and alpha lie in A8R8G8B8.
-const SHIFTS: [u32; 4] = [16, 8, 0, 24];
-
-impl Converter {
-    pub fn new(texture: &Texture) -> Self {
-        let picks = from_fn(|channel| {
-            let place = 2 * ((channel as u32 + 1) % 4);
-            match texture.remap.field(8 + place, 2) {
-                0 => Err(0),
-                1 => Err(0xff),
-                _ => Ok((texture.remap.field(place, 2) as usize + 3) % 4),
-            }
-        });
-        let values = |channel: u32| {
-            from_fn(|byte| match byte as u8 {
-                byte if texture.gamma.bit(channel) => f32::from_bits(
-                    math::linear_from_srgb(Float(Native::splat((f32::from(byte) / 255.0).to_bits()))).0.0[0],
-                ),
-                byte if texture.signed.bit(channel) => signed(byte),
-                byte if texture.biased => signed(byte ^ 0x80),
-                byte => f32::from(byte) / 255.0,
-            })
-        };
-        let channels = if texture.is_wide() && !texture.format.is_wide() { 4 } else { 0 };
-        Self { format: texture.format, remap: texture.remap, picks, values: (0..channels).map(values).collect() }
-    }
-
-    /// Remaps a row of A8R8G8B8 texels.
-    pub fn remap(&self, texels: &mut [u32]) {
-        if self.picks == [Ok(0), Ok(1), Ok(2), Ok(3)] {
-            return;
-        }
-        let constant: u32 =
-            self.picks.iter().zip(SHIFTS).map(|(pick, shift)| u32::from(pick.err().unwrap_or(0)) << shift).sum();
-        let moves = self.picks.map(|pick| pick.map_or((0, 0), |from| (SHIFTS[from], 0xff)));
-        for texel in texels {
-            *texel =
-                moves.iter().zip(SHIFTS).fold(constant, |new, (&(from, mask), to)| new | (*texel >> from & mask) << to);
-        }
-    }
-
-    fn remap_floats(&self, channels: [f32; 4]) -> [u32; 4] {
-        self.picks.map(|pick| pick.map_or_else(|constant| f32::from(constant / 0xff), |from| channels[from]).to_bits())
-    }
-
-    pub fn widen_argb(&self, argb: u32) -> [u32; 4] {
-        self.remap_floats(from_fn(|channel| {
-            let byte = argb.field(SHIFTS[channel], 8);
-            self.values.get(channel).map_or(byte as f32 / 255.0, |values| values[byte as usize])
-        }))
-    }
-
-    pub fn widen(&self, texel: u128) -> [u32; 4] {
-        self.remap_floats(self.format.floats(texel, self.remap))
-    }
 }

@@ -3,9 +3,10 @@
 use zerocopy::FromZeros;
 
 use super::{
-    descriptor::{Level, Texture},
+    converter::Converter,
     dxt,
-    format::{Converter, Format},
+    format::Format,
+    layout::{Level, Texture},
 };
 use crate::{
     bits::Swizzled,

@@ -1,10 +1,12 @@
 //! Textures. Each is decoded once into the one layout that the sampler reads, and decoded again only
 //! when its bytes change.
 
+mod converter;
 mod descriptor;
 mod dxt;
-pub mod format;
+mod format;
 mod image;
+mod layout;
 
 pub use descriptor::Unit;
 
@@ -12,7 +14,7 @@ use rustc_hash::FxHashMap;
 use std::{ops::Range, sync::Arc};
 
 use crate::{Fault, guest::Guest};
-use descriptor::Texture;
+use layout::Texture;
 
 /// Past this many bytes of copies and images, the textures that were used longest ago go.
 const BUDGET: usize = 384 << 20;
