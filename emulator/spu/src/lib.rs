@@ -32,6 +32,5 @@ pub use isa::{AssemblyError, ROWS, Register, Row, Word, assemble, disassemble};
 pub use local_store::{LocalStore, SIZE as LOCAL_STORE_SIZE};
 pub use mfc::{RAW_BASE, THREAD_BASE, WINDOW_SIZE};
 pub use recompiler::{Planted, Policy, Statistics, Tier, Unit};
-
 pub use spu::{Context, Place, Spu};
 pub use trace::{Mistake, Stretch};

@@ -1,13 +1,6 @@
 //! The problem-state registers, through which the PPU and other SPUs drive an SPU.
 
-use crate::{
-    FaultKind, Spu,
-    interpreter::Core,
-    local_store::ADDRESS_MASK,
-    mailboxes::INBOX_DEPTH,
-    mfc::{Action, Command},
-    spu::Activity,
-};
+use crate::{Spu, local_store::ADDRESS_MASK, mailboxes::INBOX_DEPTH, spu::Activity};
 
 // Offsets in the SPU's window.
 const PROXY_LOCAL_ADDRESS: u32 = 0x4_3004;
@@ -29,30 +22,14 @@ const NEXT_PC: u32 = 0x4_4034;
 const SIGNAL_1: u32 = 0x5_400c;
 const SIGNAL_2: u32 = 0x5_c00c;
 
-const PROXY_QUEUE_DEPTH: usize = 8;
-const PROXY_QUEUE_EMPTY: u32 = 1 << 31;
-const PROXY_QUEUE_OVERFLOWED: u32 = 2;
-/// In a proxy command: start the SPU afterwards.
-const THEN_START: u32 = 8;
-
-/// The MFC's second queue, for commands from outside the SPU.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Proxy {
-    parameters: [u32; 5],
-    queue: Vec<(u32, [u32; 5])>,
-    command_status: u32,
-    query_mask: u32,
-    query_type: u32,
-}
-
-impl Proxy {
-    pub fn is_idle(&self) -> bool {
-        self.queue.is_empty()
-    }
-
-    fn complete_tags(&self) -> u32 {
-        self.queue.iter().fold(self.query_mask, |tags, (_, parameters)| tags & !1u32.wrapping_shl(parameters[4]))
-    }
+/// The bits of the status register. The code of a `stop` is in its upper half.
+pub mod status {
+    pub const RUNNING: u32 = 0x1;
+    pub const STOPPED_BY_STOP: u32 = 0x2;
+    pub const STOPPED_BY_HALT: u32 = 0x4;
+    pub const WAITING_ON_CHANNEL: u32 = 0x8;
+    pub const INVALID_INSTRUCTION: u32 = 0x20;
+    pub const INVALID_CHANNEL: u32 = 0x40;
 }
 
 impl Spu {
@@ -64,8 +41,7 @@ impl Spu {
             _ if self.place.group.is_some() => return None,
             MULTISOURCE_SYNC => 0,
             PROXY_COMMAND => proxy.command_status,
-            PROXY_QUEUE_STATUS if proxy.is_idle() => PROXY_QUEUE_EMPTY | PROXY_QUEUE_DEPTH as u32,
-            PROXY_QUEUE_STATUS => (PROXY_QUEUE_DEPTH - proxy.queue.len()) as u32,
+            PROXY_QUEUE_STATUS => proxy.queue_status(),
             PROXY_QUERY_TYPE => proxy.query_type,
             PROXY_QUERY_MASK => proxy.query_mask,
             PROXY_TAG_STATUS => proxy.complete_tags(),
@@ -79,8 +55,8 @@ impl Spu {
             RUN_CONTROL => self.is_running().into(),
             STATUS => match self.activity {
                 Activity::Stopped(status) => status,
-                Activity::Blocked => 0x9,
-                _ => 0x1,
+                Activity::Blocked => status::RUNNING | status::WAITING_ON_CHANNEL,
+                _ => status::RUNNING,
             },
             NEXT_PC => self.context.pc | u32::from(self.io.interrupts_enabled),
             _ => return None,
@@ -95,15 +71,11 @@ impl Spu {
             SIGNAL_1 | SIGNAL_2 => self.signal(offset == SIGNAL_2, value),
             _ if self.place.group.is_some() => return None,
             MULTISOURCE_SYNC => {}
-            PROXY_LOCAL_ADDRESS => proxy.parameters[0] = value,
-            PROXY_ADDRESS_HIGH => proxy.parameters[1] = value,
-            PROXY_ADDRESS_LOW => proxy.parameters[2] = value,
-            PROXY_SIZE_AND_TAG => [proxy.parameters[3], proxy.parameters[4]] = [value >> 16, value & 0xffff],
-            PROXY_COMMAND if proxy.queue.len() == PROXY_QUEUE_DEPTH => proxy.command_status = PROXY_QUEUE_OVERFLOWED,
-            PROXY_COMMAND => {
-                proxy.queue.push((value & 0xff, proxy.parameters));
-                (proxy.command_status, proxy.parameters[1]) = (0, 0);
-            }
+            PROXY_LOCAL_ADDRESS => proxy.parameters.local = value,
+            PROXY_ADDRESS_HIGH => proxy.parameters.high = value,
+            PROXY_ADDRESS_LOW => proxy.parameters.address = value,
+            PROXY_SIZE_AND_TAG => (proxy.parameters.size, proxy.parameters.tag) = (value >> 16, value & 0xffff),
+            PROXY_COMMAND => proxy.enqueue(value & 0xff),
             PROXY_QUERY_TYPE => proxy.query_type = value & 3,
             PROXY_QUERY_MASK => proxy.query_mask = value,
             INBOX => self.send_mail(value),
@@ -119,23 +91,5 @@ impl Spu {
     /// Whether a request for an interrupt on the completion of proxy commands has just been met.
     pub fn take_proxy_completion(&mut self) -> bool {
         self.io.proxy.is_idle() && std::mem::take(&mut self.io.proxy.query_type) != 0
-    }
-}
-
-impl Core<'_> {
-    /// Runs the proxy queue, which takes neither lists nor atomic commands.
-    pub fn drain_proxy(&mut self) -> Result<(), FaultKind> {
-        for (opcode, parameters) in std::mem::take(&mut self.spu.io.proxy.queue) {
-            let starts = matches!(opcode & !3, 0x28 | 0x48);
-            let mut command = Command::decode(if starts { opcode & !THEN_START } else { opcode }, parameters)?;
-            if !matches!(command.action, Action::Transfer(_) | Action::Nothing) {
-                return Err(FaultKind::Command(opcode));
-            }
-            self.perform(&mut command)?;
-            if starts {
-                self.spu.start();
-            }
-        }
-        Ok(())
     }
 }

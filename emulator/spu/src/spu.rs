@@ -11,9 +11,8 @@ use crate::{
     idle::Patience,
     local_store::LocalStore,
     mailboxes::Mailboxes,
-    mfc::Mfc,
+    mfc::{Mfc, Proxy},
     recompiler::Installed,
-    registers::Proxy,
 };
 
 /// The state that compiled code works on.

@@ -4,14 +4,9 @@ use crate::{
     Error, Event, FaultKind,
     idle::Verdict,
     interpreter::{Core, Pause},
+    registers::status,
     spu::Activity,
 };
-
-// Bits of the status register.
-const STOPPED_BY_STOP: u32 = 0x2;
-const STOPPED_BY_HALT: u32 = 0x4;
-const INVALID_INSTRUCTION: u32 = 0x20;
-const INVALID_CHANNEL: u32 = 0x40;
 
 /// A delay loop sleeps for this share of the time that it has lasted, which bounds its overshoot.
 const DELAY_SHARE: u64 = 8;
@@ -71,11 +66,11 @@ impl Core<'_> {
 fn activity_after(event: Event) -> Activity {
     match event {
         Event::InterruptMail => Activity::Ready,
-        Event::Stopped(code) => Activity::Stopped(u32::from(code) << 16 | STOPPED_BY_STOP),
+        Event::Stopped(code) => Activity::Stopped(u32::from(code) << 16 | status::STOPPED_BY_STOP),
         Event::Fault(fault) => Activity::Stopped(match fault.kind {
-            FaultKind::Halt => STOPPED_BY_HALT,
-            FaultKind::Instruction => INVALID_INSTRUCTION,
-            FaultKind::Channel { .. } => INVALID_CHANNEL,
+            FaultKind::Halt => status::STOPPED_BY_HALT,
+            FaultKind::Instruction => status::INVALID_INSTRUCTION,
+            FaultKind::Channel { .. } => status::INVALID_CHANNEL,
             _ => 0,
         }),
     }

@@ -3,13 +3,19 @@
 use crate::support::{MEMORY, Rig, dma, in_every_engine};
 use cellrig_jit::Cache;
 use cellrig_memory::Access;
-use cellrig_spu::{LOCAL_STORE_SIZE, LocalStore, Place, Policy, RAW_BASE, Spu, Tier, assemble, fuzz};
+use cellrig_spu::{Event, LOCAL_STORE_SIZE, LocalStore, Place, Policy, RAW_BASE, Spu, SpuId, Tier, assemble, fuzz};
 
 /// Enough laps for the tiered engine to compile.
 const HOT_LOOP: &str = "ila $5,200000; spin: a $3,$3,$5; ai $5,$5,-1; brnz $5,spin; stop 1";
 
 fn code(source: &str) -> Vec<u8> {
     assemble(source).unwrap().segments.remove(0).bytes
+}
+
+fn insert_raw(rig: &mut Rig) -> SpuId {
+    rig.memory.map(RAW_BASE, LOCAL_STORE_SIZE, Access::ReadWrite).unwrap();
+    let store = LocalStore::in_guest_memory(&rig.memory, RAW_BASE).unwrap();
+    rig.spus.insert(Spu::new(store, Place { window: RAW_BASE, group: None }))
 }
 
 #[test]
@@ -52,9 +58,7 @@ fn overlays_that_dma_swaps_are_each_compiled_once() {
 #[test]
 fn the_ppu_can_replace_a_raw_spus_code_with_plain_stores() {
     in_every_engine(|rig| {
-        rig.memory.map(RAW_BASE, LOCAL_STORE_SIZE, Access::ReadWrite).unwrap();
-        let store = LocalStore::in_guest_memory(&rig.memory, RAW_BASE).unwrap();
-        let id = rig.spus.insert(Spu::new(store, Place { window: RAW_BASE, group: None }));
+        let id = insert_raw(rig);
         let totals = [1, 2].map(|step| {
             let source =
                 format!("again: ila $5,100000; spin: ai $3,$3,{step}; ai $5,$5,-1; brnz $5,spin; stop 1; br again");
@@ -64,6 +68,21 @@ fn the_ppu_can_replace_a_raw_spus_code_with_plain_stores() {
             rig.scalars(id, [3])[0]
         });
         assert_eq!(totals, [100_000, 300_000]);
+    });
+}
+
+#[test]
+fn a_raw_spu_that_zeroes_its_own_code_runs_the_zeros() {
+    let zero = dma(0x89, 0, RAW_BASE + 0x1000, 128, 0);
+    let source = format!(
+        "ila $5,100000; more: brsl $0,far; ai $5,$5,-1; brnz $5,more; {zero} brsl $0,far; stop 1
+         .org 0x1000; far: a $3,$3,$5; bi $0"
+    );
+    in_every_engine(|rig| {
+        let id = insert_raw(rig);
+        rig.memory.write(RAW_BASE, &code(&source)).unwrap();
+        rig.spus[id].start();
+        assert_eq!(rig.run(), Some(Event::Stopped(0)));
     });
 }
 

@@ -99,3 +99,13 @@ fn a_reservation_is_lost_to_a_store_anywhere_in_its_line_and_to_no_other() {
         assert_eq!((rig.scalars(id, [3, 4, 5]), rig.memory.read_u32(MEMORY + 124)), ([4, 0x400, 1], Ok(1)));
     });
 }
+
+#[test]
+fn zeroing_takes_whole_lines_and_an_empty_range_takes_none() {
+    in_every_engine(|rig| {
+        rig.memory.write(MEMORY, &[1; 640]).unwrap();
+        rig.start(&(dma(0x89, 0, MEMORY + 250, 8, 0) + &dma(0x89, 0, MEMORY + 520, 0, 0) + "stop 1"));
+        rig.finish();
+        assert_eq!(rig.memory.read_vec(MEMORY, 640).unwrap(), [1, 0, 0, 1, 1].map(|byte| [byte; 128]).concat());
+    });
+}

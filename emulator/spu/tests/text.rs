@@ -27,6 +27,8 @@ fn encodings_are_the_architectures() {
         ("ai $1,$1,-32", 0x1cf8_0081),
         ("wrch $SPU_WrOutMbox,$3", 0x21a0_0e03),
         ("irete", 0x3544_0000),
+        ("br .-4", 0x327f_ff80),
+        (r#".string "\t\"\\\n""#, 0x0922_5c0a),
         (".set x, 2\nil $x, -(1 + x * 3) << 1 // a comment", 0x40ff_f902),
     ];
     for (source, word) in known {
@@ -42,6 +44,10 @@ fn a_mistake_is_named_with_its_line() {
         ("lqd $1,8($2)", "line 1: `8` is not a multiple of 16"),
         ("br nowhere", "line 1: `nowhere` is not defined"),
         ("x:\nx:", "line 2: `x` is defined twice"),
+        ("br 0x40010", "line 1: `0x40010` is out of range"),
+        (".balign 0x100000004", "line 1: `0x100000004` is out of range"),
+        ("1: br 1", "line 1: `1` cannot be a name"),
+        (r#".string "\x41""#, r"line 1: `\x` is not an escape that a string may have"),
         ("a $1,$2", "line 1: `a` has the wrong number of operands"),
         (".space 0x40000; nop", "line 1: the program does not fit in local store"),
     ];

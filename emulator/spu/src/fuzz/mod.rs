@@ -14,10 +14,10 @@ use crate::{
     Cluster, Error, Event, Image, LocalStore, Place, Planted, Policy, ROWS, Spu, SpuId, THREAD_BASE, Tier, assemble,
     local_store::ADDRESS_MASK, spu::Activity,
 };
-use program::{MEMORY, Program, programs};
+use program::{FINISHED, MEMORY, Program, programs};
 
-/// The code that a program stops with at its end.
-const FINISHED: u16 = 0x2000;
+/// The part of `MEMORY` that generated transfers reach, in bytes.
+const COMPARED: usize = 1024;
 /// A program that has broken itself is given up after this many instructions or returns from the cluster.
 const LONGEST_RUN: u64 = 400_000;
 const MOST_ROUNDS: u32 = 20_000;
@@ -177,7 +177,7 @@ impl Bench {
 
     fn difference(&self, other: &Self) -> Option<String> {
         let counts = [self, other].map(|bench| bench.cluster.instructions());
-        let [ours, theirs] = [self, other].map(|bench| bench.memory.read_vec(MEMORY.start, 1024));
+        let [ours, theirs] = [self, other].map(|bench| bench.memory.read_vec(MEMORY.start, COMPARED));
         self.cluster[self.id]
             .difference(&other.cluster[other.id])
             .or_else(|| (counts[0] != counts[1]).then(|| format!("the instruction counts are {counts:?}")))

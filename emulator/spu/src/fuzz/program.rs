@@ -10,6 +10,7 @@ use std::{fmt::Write, ops::Range};
 use crate::{
     ROWS, Row, Word, disassemble,
     isa::{Flow, Kind, Op},
+    mfc::opcode::{GET, GETLLAR, PUT, PUTLLC, PUTLLUC, PUTQLLUC},
     semantics::Single,
 };
 
@@ -18,6 +19,9 @@ const BODY: u32 = 0x780;
 const TABLE: u32 = 0x8000;
 /// Guest memory that the programs may use for DMA.
 pub const MEMORY: Range<u32> = 0x1_0000..0x2_0000;
+
+/// The code that a program stops with at its end.
+pub const FINISHED: u16 = 0x2000;
 
 const WORKING_REGISTERS: u32 = 24;
 const LAPS: u32 = 600;
@@ -60,7 +64,8 @@ pub fn programs() -> impl Strategy<Value = Program> {
     let arithmetic = |row: &Row| Single::of(Word(row.encoding)).is_some();
     let moves = |row: &Row| matches!(row.op, Op::shufb | Op::ori | Op::fscrrd | Op::rotqbyi | Op::stqd | Op::brz);
     let word = || (rows(straight), any::<u32>()).prop_map(|(row, bits)| encode(row, bits));
-    let opcodes = select(&[0x20, 0x22, 0x40, 0x41, 0xd0, 0xb4, 0xb0, 0xb8][..]);
+    // The second has a fence, and the fourth a barrier.
+    let opcodes = select(&[PUT, PUT | 2, GET, GET | 1, GETLLAR, PUTLLC, PUTLLUC, PUTQLLUC][..]);
     let anything = prop_oneof![
         100 => instructions(|_| true),
         2 => (1..8usize).prop_map(|reach| Item::Repeat { reach }),
@@ -167,7 +172,7 @@ impl Program {
         line(format!("i{}: fscrrd $103; a $31,$31,$103", self.items.len()));
         line("fsmbi $103,0x2000; and $103,$103,$1; fscrwr $103".into());
         (0..WORKING_REGISTERS).for_each(|register| line(format!("a ${0},${0},${register}", 32 + register)));
-        line(format!("ai $100,$100,-1; brnz $100,lap\nend: stop 0x2000; br end\n.org {:#x}\ntable:", TABLE));
+        line(format!("ai $100,$100,-1; brnz $100,lap\nend: stop {FINISHED:#x}; br end\n.org {TABLE:#x}\ntable:"));
         for words in self.table.chunks(8) {
             line(format!(".word {}", words.iter().map(|word| format!("{word:#x}")).collect::<Vec<_>>().join(",")));
         }
@@ -204,8 +209,8 @@ impl Item {
                 let copy = match by_dma {
                     true => format!(
                         "stqa $104,0x3ff00; {}; {}",
-                        dma(0x20, "0x3ff00", 16, 0),
-                        dma(0x40, &format!("p{index}"), 16, 0)
+                        dma(PUT, "0x3ff00", 16, 0),
+                        dma(GET, &format!("p{index}"), 16, 0)
                     ),
                     false => format!("stqr $104,p{index}"),
                 };

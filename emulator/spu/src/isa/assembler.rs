@@ -69,8 +69,9 @@ impl Assembler {
             (".org", [address]) => self.pad_to(self.known(address)?),
             (".space", [size]) => self.pad_to(self.known(size)?.saturating_add(self.bytes.len() as i64)),
             (".balign", [unit]) => {
-                let end = (self.bytes.len() as u32).checked_next_multiple_of(self.known(unit)? as u32);
-                self.pad_to(end.map_or(-1, i64::from))
+                let size = self.known(unit).map(u32::try_from)?.ok();
+                let end = size.and_then(|size| (self.bytes.len() as u32).checked_next_multiple_of(size));
+                self.pad_to(end.ok_or_else(|| format!("`{unit}` is out of range"))?.into())
             }
             (".word", values) => values.iter().try_for_each(|value| self.number(value, 4)),
             (".byte", values) => values.iter().try_for_each(|value| self.number(value, 1)),
@@ -121,10 +122,11 @@ impl Assembler {
             Kind::Offset { unit } => (in_units(self.known(text)?, unit.into())?, -half..half),
             Kind::Scale { bias } => (i64::from(bias).saturating_sub(self.known(text)?), 0..size),
             Kind::Absolute => (in_units(self.known(text)?, 4)?, 0..size),
-            // Addresses wrap around local store, so the distance is the shorter way round.
             Kind::Relative => {
-                let words = in_units(self.known(text)?.wrapping_sub(self.bytes.len() as i64), 4)?;
-                ((words as i16).into(), -half..half)
+                // Addresses wrap around local store once, so the distance is the shorter way round.
+                let words = in_units(self.known(text)?.saturating_sub(self.bytes.len() as i64), 4)?;
+                let wraps = words.unsigned_abs() < u64::from(SIZE / 4);
+                (if wraps { (words as i16).into() } else { words }, -half..half)
             }
         };
         range.contains(&value).then_some(value as u32).ok_or_else(|| format!("`{text}` is out of range"))
@@ -137,6 +139,12 @@ impl Assembler {
     }
 
     fn define(&mut self, name: &str, value: i64) -> Result<(), String> {
+        if !name.chars().all(is_name_character)
+            || name.starts_with(|c: char| c.is_ascii_digit())
+            || matches!(name, "" | ".")
+        {
+            return Err(format!("`{name}` cannot be a name"));
+        }
         match self.symbols.insert(name.to_owned(), value) {
             Some(_) if !self.placed => Err(format!("`{name}` is defined twice")),
             _ => Ok(()),
@@ -153,10 +161,22 @@ impl Assembler {
 
     /// Emits a quoted string with a NUL after it, and returns the rest of the line.
     fn string<'a>(&mut self, text: &'a str) -> Result<&'a str, String> {
-        let (string, rest) =
-            text.strip_prefix('"').and_then(|text| text.split_once('"')).ok_or("a quote is missing")?;
-        self.emit((string.replace("\\n", "\n") + "\0").as_bytes())?;
-        Ok(rest)
+        const UNQUOTED: &str = "a quote is missing";
+        let (mut characters, mut string) = (text.strip_prefix('"').ok_or(UNQUOTED)?.chars(), String::new());
+        loop {
+            string.push(match characters.next().ok_or(UNQUOTED)? {
+                '"' => break,
+                '\\' => match characters.next().ok_or(UNQUOTED)? {
+                    'n' => '\n',
+                    't' => '\t',
+                    plain @ ('\\' | '"') => plain,
+                    other => return Err(format!("`\\{other}` is not an escape that a string may have")),
+                },
+                plain => plain,
+            });
+        }
+        self.emit((string + "\0").as_bytes())?;
+        Ok(characters.as_str())
     }
 
     fn pad_to(&mut self, address: i64) -> Result<(), String> {

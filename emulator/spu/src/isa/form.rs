@@ -101,6 +101,10 @@ const fn indirect(operands: &'static [Operand], conditional: bool, call: bool) -
     Form { opcode_bits: 11, operands, flow: Flow::Indirect { conditional, call } }
 }
 
+/// A conversion stores its scale subtracted from one of these.
+pub const TO_FLOAT_BIAS: i32 = 155;
+pub const TO_INTEGER_BIAS: i32 = 173;
+
 const RT: Operand = Operand::new(Kind::Target, 0, 7);
 const RT_READ: Operand = Operand::new(Kind::Source, 0, 7);
 const RT_MERGED: Operand = Operand::new(Kind::Merged, 0, 7);
@@ -128,8 +132,8 @@ pub const RI16: Form = plain(9, &[RT, U16]);
 pub const SIGNED16: Form = plain(9, &[RT, Operand::new(Kind::Signed, 7, 16)]);
 pub const MERGE16: Form = plain(9, &[RT_MERGED, U16]);
 pub const RI18: Form = plain(7, &[RT, Operand::new(Kind::Unsigned, 7, 18)]);
-pub const TO_FLOAT: Form = plain(10, &[RT, RA, Operand::new(Kind::Scale { bias: 155 }, 14, 8)]);
-pub const TO_INTEGER: Form = plain(10, &[RT, RA, Operand::new(Kind::Scale { bias: 173 }, 14, 8)]);
+pub const TO_FLOAT: Form = plain(10, &[RT, RA, Operand::new(Kind::Scale { bias: TO_FLOAT_BIAS }, 14, 8)]);
+pub const TO_INTEGER: Form = plain(10, &[RT, RA, Operand::new(Kind::Scale { bias: TO_INTEGER_BIAS }, 14, 8)]);
 
 pub const LOAD_D: Form = plain(8, &[RT, QUADWORDS, RA]);
 pub const LOAD_A: Form = plain(9, &[RT, ABSOLUTE]);

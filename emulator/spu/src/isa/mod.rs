@@ -8,7 +8,7 @@ mod table;
 
 pub use assembler::{AssemblyError, assemble};
 pub use disassembler::disassemble;
-pub use form::{Flow, Form, Kind, Operand};
+pub use form::{Flow, Form, Kind, Operand, TO_FLOAT_BIAS, TO_INTEGER_BIAS};
 pub(crate) use table::instructions;
 
 use crate::{channels::latch, local_store::ADDRESS_MASK};

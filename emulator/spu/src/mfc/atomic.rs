@@ -58,12 +58,6 @@ impl Core<'_> {
         self.transfer(direction, local & !(LINE - 1), address & !(LINE - 1), LINE)
     }
 
-    pub(super) fn zero_lines(&mut self, address: u32, size: u32) -> Result<(), FaultKind> {
-        let (start, size) = (address & !(LINE - 1), (address % LINE + size).next_multiple_of(LINE));
-        self.wrote_outside(start, size);
-        Ok(self.memory.fill(start, size as usize, 0)?)
-    }
-
     pub fn check_reservation(&mut self) {
         if self.spu.io.mfc.reservation.as_ref().is_some_and(|held| self.line(held.address) != held.copy) {
             self.spu.lose_reservation_if(|_| true);

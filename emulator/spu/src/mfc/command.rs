@@ -4,6 +4,45 @@ use crate::FaultKind;
 
 pub const MAX_SIZE: u32 = 0x4000;
 
+/// The architecture's mnemonics.
+pub mod opcode {
+    pub const PUT: u32 = 0x20;
+    pub const PUTL: u32 = 0x24;
+    pub const PUTS: u32 = 0x28;
+    pub const PUTR: u32 = 0x30;
+    pub const PUTRL: u32 = 0x34;
+    pub const GET: u32 = 0x40;
+    pub const GETL: u32 = 0x44;
+    pub const GETS: u32 = 0x48;
+    pub const SDCRT: u32 = 0x80;
+    pub const SDCRTST: u32 = 0x81;
+    pub const SDCRZ: u32 = 0x89;
+    pub const SDCRST: u32 = 0x8d;
+    pub const SDCRF: u32 = 0x8f;
+    pub const SNDSIG: u32 = 0xa0;
+    pub const PUTLLUC: u32 = 0xb0;
+    pub const PUTLLC: u32 = 0xb4;
+    pub const PUTQLLUC: u32 = 0xb8;
+    pub const BARRIER: u32 = 0xc0;
+    pub const EIEIO: u32 = 0xc8;
+    pub const SYNC: u32 = 0xcc;
+    pub const GETLLAR: u32 = 0xd0;
+
+    /// The bits that add a barrier or a fence to a transfer.
+    pub const ORDER: u32 = 3;
+}
+
+/// The registers that describe a command.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Parameters {
+    pub local: u32,
+    /// The two halves of the effective address.
+    pub high: u32,
+    pub address: u32,
+    pub size: u32,
+    pub tag: u32,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Direction {
     /// Into local store.
@@ -53,28 +92,29 @@ pub struct Command {
 }
 
 impl Command {
-    /// From the values of the five parameter registers.
-    pub fn decode(opcode: u32, [local, high, address, size, tag]: [u32; 5]) -> Result<Self, FaultKind> {
-        let modifier = [Order::Free, Order::Barrier, Order::Fence].get(opcode as usize & 3).copied();
-        let (action, order) = match (opcode & !3, modifier) {
-            (0x20 | 0x30 | 0xa0, Some(order)) => (Action::Transfer(Direction::Put), order),
-            (0x24 | 0x34, Some(order)) => (Action::List(Direction::Put), order),
-            (0x40, Some(order)) => (Action::Transfer(Direction::Get), order),
-            (0x44, Some(order)) => (Action::List(Direction::Get), order),
+    pub fn decode(opcode: u32, parameters: Parameters) -> Result<Self, FaultKind> {
+        use opcode::*;
+        let Parameters { local, high, address, size, tag } = parameters;
+        let modifier = [Order::Free, Order::Barrier, Order::Fence].get((opcode & ORDER) as usize).copied();
+        let (action, order) = match (opcode & !ORDER, modifier) {
+            (PUT | PUTR | SNDSIG, Some(order)) => (Action::Transfer(Direction::Put), order),
+            (PUTL | PUTRL, Some(order)) => (Action::List(Direction::Put), order),
+            (GET, Some(order)) => (Action::Transfer(Direction::Get), order),
+            (GETL, Some(order)) => (Action::List(Direction::Get), order),
             _ => match opcode {
-                0xd0 => (Action::Reserve, Order::Free),
-                0xb4 => (Action::PutConditional, Order::Free),
-                0xb0 => (Action::PutUnconditional, Order::Free),
-                0xb8 => (Action::PutLine, Order::Fence),
-                0x89 => (Action::Zero, Order::Fence),
-                0xc0 => (Action::Nothing, Order::Global),
-                0xc8 | 0xcc => (Action::Nothing, Order::Barrier),
-                0x80 | 0x81 | 0x8d | 0x8f => (Action::Nothing, Order::Free),
+                GETLLAR => (Action::Reserve, Order::Free),
+                PUTLLC => (Action::PutConditional, Order::Free),
+                PUTLLUC => (Action::PutUnconditional, Order::Free),
+                PUTQLLUC => (Action::PutLine, Order::Fence),
+                SDCRZ => (Action::Zero, Order::Fence),
+                BARRIER => (Action::Nothing, Order::Global),
+                EIEIO | SYNC => (Action::Nothing, Order::Barrier),
+                SDCRT | SDCRTST | SDCRST | SDCRF => (Action::Nothing, Order::Free),
                 _ => return Err(FaultKind::Command(opcode)),
             },
         };
         let command = Self { action, order, local, address, size: size & 0xffff, tag: tag & 0xffff, stalled: false };
-        let is_signal = opcode & !3 == 0xa0;
+        let is_signal = opcode & !ORDER == SNDSIG;
         match action {
             _ if high != 0 && action != Action::Nothing => {
                 Err(FaultKind::Segment(u64::from(high) << 32 | u64::from(address)))

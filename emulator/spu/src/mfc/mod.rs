@@ -5,15 +5,17 @@
 
 mod atomic;
 mod command;
+mod proxy;
 mod transfer;
 
 pub use atomic::LINE;
-pub use command::{Action, Command};
+pub use command::opcode;
+pub use proxy::Proxy;
 pub use transfer::{RAW_BASE, THREAD_BASE, WINDOW_SIZE};
 
 use crate::{FaultKind, channels::Channel, events, interpreter::Core};
 use atomic::Reservation;
-use command::Direction;
+use command::{Action, Command, Direction, Parameters};
 
 const QUEUE_DEPTH: usize = 16;
 const STALL_AND_NOTIFY: u32 = 1 << 31;
@@ -39,17 +41,29 @@ impl Mfc {
     pub fn vacancies(&self) -> u32 {
         (QUEUE_DEPTH - self.queue.len()) as u32
     }
+
+    fn holds_back(&self, command: &Command) -> bool {
+        self.queue.iter().any(|earlier| command.waits_for(earlier))
+    }
 }
 
 impl Core<'_> {
     /// Issues a command with the latched parameters. The queue has room for it.
     pub fn issue(&mut self, opcode: u32) -> Result<(), FaultKind> {
-        let parameters =
-            [Channel::LocalAddress, Channel::AddressHigh, Channel::AddressLow, Channel::Size, Channel::Tag];
-        let mut command = Command::decode(opcode, parameters.map(|channel| self.latched(channel)))?;
+        let parameters = Parameters {
+            local: self.latched(Channel::LocalAddress),
+            high: self.latched(Channel::AddressHigh),
+            address: self.latched(Channel::AddressLow),
+            size: self.latched(Channel::Size),
+            tag: self.latched(Channel::Tag),
+        };
+        let command = Command::decode(opcode, parameters)?;
         // The high address is optional: it reads as zero again once a command has used it.
         self.write_channel(Channel::AddressHigh as u32, 0)?;
-        let waits = !command.is_immediate() && self.spu.io.mfc.queue.iter().any(|earlier| command.waits_for(earlier));
+        self.run_or_queue(command, !command.is_immediate() && self.spu.io.mfc.holds_back(&command))
+    }
+
+    fn run_or_queue(&mut self, mut command: Command, waits: bool) -> Result<(), FaultKind> {
         if !waits {
             self.perform(&mut command)?;
         }
@@ -61,17 +75,9 @@ impl Core<'_> {
 
     pub fn acknowledge_stall(&mut self, tag: u32) -> Result<(), FaultKind> {
         let was_full = self.spu.io.mfc.vacancies() == 0;
-        for mut command in std::mem::take(&mut self.spu.io.mfc.queue) {
-            let waits = match command.stalled {
-                true => command.tag != tag % 32,
-                false => self.spu.io.mfc.queue.iter().any(|earlier| command.waits_for(earlier)),
-            };
-            if !waits {
-                self.perform(&mut command)?;
-            }
-            if waits || command.stalled {
-                self.spu.io.mfc.queue.push(command);
-            }
+        for command in std::mem::take(&mut self.spu.io.mfc.queue) {
+            let waits = if command.stalled { command.tag != tag % 32 } else { self.spu.io.mfc.holds_back(&command) };
+            self.run_or_queue(command, waits)?;
         }
         if was_full && self.spu.io.mfc.vacancies() > 0 {
             self.spu.io.events.raise(events::QUEUE_VACANCY);
@@ -103,7 +109,7 @@ impl Core<'_> {
     }
 
     /// Runs a command to its end or its next stall.
-    pub fn perform(&mut self, command: &mut Command) -> Result<(), FaultKind> {
+    fn perform(&mut self, command: &mut Command) -> Result<(), FaultKind> {
         let Command { local, address, size, .. } = *command;
         match command.action {
             Action::Transfer(direction) => self.transfer(direction, local, address, size),

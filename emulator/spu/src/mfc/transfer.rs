@@ -2,7 +2,10 @@
 
 use cellrig_memory::{Access, AccessError};
 
-use super::command::{Direction, check_transfer};
+use super::{
+    LINE,
+    command::{Direction, check_transfer},
+};
 use crate::{FaultKind, Spu, interpreter::Core, local_store};
 
 /// Raw SPU `n` appears at `RAW_BASE + n * WINDOW_SIZE`: its local store, then its registers.
@@ -40,6 +43,23 @@ impl Core<'_> {
         Ok(())
     }
 
+    /// Zeroes every line that a range touches. It takes the time, and has the effects, of a put.
+    pub(super) fn zero_lines(&mut self, address: u32, size: u32) -> Result<(), FaultKind> {
+        if size == 0 {
+            return Ok(());
+        }
+        let (start, size) = (address & !(LINE - 1), (address % LINE + size).next_multiple_of(LINE));
+        self.stall((size / BYTES_PER_CYCLE).into());
+        self.wrote_outside(start, size);
+        if start <= RAW_BASE - size {
+            return Ok(self.memory.fill(start, size as usize, 0)?);
+        }
+        let offset = start % WINDOW_SIZE;
+        let other = self.spu_at(start).filter(|_| offset + size <= local_store::SIZE);
+        other.ok_or(AccessError { address, write: true })?.store.write_mirrored(offset, &vec![0; size as usize]);
+        Ok(())
+    }
+
     fn receive(&mut self, local: u32, mirrored: &[u8]) {
         if let Some(watch) = self.watch.as_mut().filter(|_| !self.spu.store.holds_mirrored(local, mirrored)) {
             watch.note_write(&self.spu.store, local, mirrored.len() as u32);
@@ -72,7 +92,7 @@ impl Core<'_> {
         Ok(())
     }
 
-    pub(super) fn spu_at(&mut self, address: u32) -> Option<&mut Spu> {
+    fn spu_at(&mut self, address: u32) -> Option<&mut Spu> {
         let (window, group) = (address - address % WINDOW_SIZE, self.spu.place.group);
         let mut spus = self.peers.iter_mut().flatten().map(Box::as_mut).chain([&mut *self.spu]);
         spus.find(|spu| spu.place.window == window && (spu.place.group.is_none() || spu.place.group == group))

@@ -104,6 +104,7 @@ impl Recompiler {
         self.statistics.clone()
     }
 
+    /// Gives the number of instructions that ran.
     fn interpret(&mut self, core: &mut Core) -> u64 {
         let (budget, stalled) = (core.spu.context.budget, core.stalled);
         match &mut self.path {

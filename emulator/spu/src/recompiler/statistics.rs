@@ -36,11 +36,13 @@ impl Statistics {
 pub(super) fn obtain(cache: &Cache, unit: &Unit) -> Result<(Blob, Statistics), Error> {
     let start = Instant::now();
     let (blob, fresh) = cache.obtain(unit)?;
-    let cost = Statistics { host_bytes: blob.size() as u64, units_loaded: (!fresh).into(), ..Statistics::default() };
-    let (compiled_guest_bytes, compile_seconds) =
-        (4 * unit.instructions().count() as u64, start.elapsed().as_secs_f64());
-    Ok((
-        blob,
-        if fresh { Statistics { units_compiled: 1, compiled_guest_bytes, compile_seconds, ..cost } } else { cost },
-    ))
+    let mut cost = Statistics { host_bytes: blob.size() as u64, ..Statistics::default() };
+    if fresh {
+        cost.units_compiled = 1;
+        cost.compiled_guest_bytes = 4 * unit.instructions().count() as u64;
+        cost.compile_seconds = start.elapsed().as_secs_f64();
+    } else {
+        cost.units_loaded = 1;
+    }
+    Ok((blob, cost))
 }

@@ -6,7 +6,10 @@
 use cellrig_jit::lanes::{Backend, Value};
 
 use super::{Doubles, Machine, Words};
-use crate::{Register, Word, isa::Op};
+use crate::{
+    Register, Word,
+    isa::{Op, TO_FLOAT_BIAS, TO_INTEGER_BIAS},
+};
 
 const SIGN: u32 = 1 << 31;
 const EXPONENT: u32 = 0xff << 23;
@@ -134,12 +137,12 @@ fn rank<B: Backend>(single: Words<B>) -> Value<B, i32, 4> {
 
 pub fn csflt<M: Machine>(m: &mut M, i: Word) {
     let integer = m.get::<i32, 4>(i.ra());
-    deliver(m, i.rt(), integer.cast::<f64>() * power_of_two(i.i8() - 155));
+    deliver(m, i.rt(), integer.cast::<f64>() * power_of_two(i.i8() - TO_FLOAT_BIAS));
 }
 
 pub fn cuflt<M: Machine>(m: &mut M, i: Word) {
     let integer = m.read(i.ra());
-    deliver(m, i.rt(), integer.cast::<f64>() * power_of_two(i.i8() - 155));
+    deliver(m, i.rt(), integer.cast::<f64>() * power_of_two(i.i8() - TO_FLOAT_BIAS));
 }
 
 pub fn cflts<M: Machine>(m: &mut M, i: Word) {
@@ -157,7 +160,7 @@ pub fn cfltu<M: Machine>(m: &mut M, i: Word) {
 #[inline(always)]
 fn integer_part<B: Backend>(single: Words<B>, i: Word) -> Words<B> {
     let biased = (single << 1 >> 24).cast::<i32>();
-    let exponent = biased + (173 - i.i8() - 127);
+    let exponent = biased + (TO_INTEGER_BIAS - i.i8() - 127);
     let shifted = (single << 8 | SIGN) >> (-exponent + 31).cast::<u32>();
     (biased.eq(0) | exponent.lt(0)).select(0, exponent.gt(31).select(u32::MAX, shifted))
 }
