@@ -3,7 +3,7 @@
 //! It never changes a result and never fails a run. Files appear whole, by renaming, and there are no
 //! locks, so any number of processes can share a folder.
 
-use crate::{Blob, Error, Ir, Level, compile, compiler::HOST, entry};
+use crate::{Blob, Error, Ir, Level, compile, entry, host::HOST};
 use serde::{Serialize, de::DeserializeOwned};
 use std::{
     fmt, fs,
@@ -35,7 +35,7 @@ pub struct Key(String);
 
 impl Key {
     pub fn of<R: Recipe>(recipe: &R) -> Self {
-        let hash = blake3::hash(&entry::serialize(&(host_id(), recipe)));
+        let hash = blake3::hash(&entry::serialize(&(HOST.id(), recipe)));
         Self::new(R::KIND, &recipe.label(), hash)
     }
 
@@ -108,7 +108,7 @@ impl Cache {
             return Ok((blob, false));
         }
         let blob = compile(recipe)?;
-        self.write(&key, &(&blob, host_id(), recipe));
+        self.write(&key, &(&blob, HOST.id(), recipe));
         Ok((blob, true))
     }
 
@@ -174,18 +174,13 @@ impl Cache {
         };
         Ok(match stored {
             Err(reason) => Verdict::Damaged(reason.into()),
-            Ok(Some((blob, host, recipe))) if host == host_id() => {
+            Ok(Some((blob, host, recipe))) if host == HOST.id() => {
                 let same = Key::of(&recipe) == info.key() && compile(&recipe)? == blob;
                 if same { Verdict::Sound } else { Verdict::Differs }
             }
             Ok(_) => Verdict::Intact,
         })
     }
-}
-
-fn host_id() -> u64 {
-    let hash = blake3::Hasher::new().update(HOST.cpu.as_bytes()).update(HOST.features.as_bytes()).finalize();
-    u64::from_le_bytes(*hash.as_bytes().first_chunk().expect("a hash has 32 bytes"))
 }
 
 /// Whether this is a [`Key`], or what a killed writer left of one.

@@ -1,6 +1,6 @@
 //! Runs LLVM on one unit. Its context and all of its metadata die with the unit.
 
-use crate::{Blob, Error, Ir, Recipe, ir::Parts, link::link};
+use crate::{Blob, Error, Ir, Recipe, host::HOST, ir::Parts, link::link};
 use inkwell::{
     OptimizationLevel,
     context::Context,
@@ -16,7 +16,7 @@ use std::{
     fs,
     mem::ManuallyDrop,
     path::Path,
-    sync::{LazyLock, Once},
+    sync::Once,
 };
 
 /// How hard LLVM works on a unit.
@@ -41,32 +41,6 @@ const OPTIONS: &[&CStr] = &[
     // A switch on guest addresses is sparse, and still best as a table.
     c"-jump-table-density=1",
 ];
-
-/// The processor that code is generated for. `CELLRIG_HOST_CPU` names a lesser one, such as `x86-64-v3`.
-pub(crate) struct Host {
-    pub cpu: String,
-    pub features: String,
-}
-
-pub(crate) static HOST: LazyLock<Host> = LazyLock::new(|| match env::var("CELLRIG_HOST_CPU") {
-    Ok(cpu) => Host { cpu, features: String::new() },
-    Err(_) => {
-        let features = TargetMachine::get_host_cpu_features().to_string();
-        let mut features: Vec<_> = features.split(',').collect();
-        features.sort_unstable();
-        Host { cpu: TargetMachine::get_host_cpu_name().to_string(), features: features.join(",") }
-    }
-});
-
-/// Whether generated code may use the feature that LLVM calls `name`.
-pub fn host_has(name: &str) -> bool {
-    let implied: &[&str] = match HOST.cpu.as_str() {
-        "x86-64-v2" => &["ssse3", "sse4.1"],
-        "x86-64-v3" => &["ssse3", "sse4.1", "avx2", "fma", "f16c"],
-        _ => &[],
-    };
-    implied.contains(&name) || HOST.features.split(',').any(|feature| feature.strip_prefix('+') == Some(name))
-}
 
 pub fn llvm_version() -> String {
     let (major, minor, patch) = get_llvm_version();

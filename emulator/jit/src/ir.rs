@@ -2,6 +2,7 @@
 
 use crate::{
     Level,
+    host::HOST,
     lanes::{Backend, Class, Lane, Shape, Value},
 };
 use inkwell::{
@@ -117,9 +118,9 @@ impl<'c> Ir<'c> {
     /// Starts an exported function, and continues in its first block.
     pub fn function(self, name: &str, signature: FunctionType<'c>, convention: Convention) -> FunctionValue<'c> {
         let function = self.declare(name, signature, convention);
-        if matches!(convention, Convention::PreserveAll) && cfg!(target_arch = "x86_64") {
+        if convention == Convention::PreserveAll && cfg!(target_arch = "x86_64") {
             // LLVM would clear the upper halves of the vector registers after it has restored them.
-            let features = format!("{},-vzeroupper", crate::compiler::HOST.features);
+            let features = format!("{},-vzeroupper", HOST.features);
             let attribute = self.context().create_string_attribute("target-features", features.trim_start_matches(','));
             function.add_attribute(AttributeLoc::Function, attribute);
         }
@@ -130,8 +131,7 @@ impl<'c> Ir<'c> {
     /// Makes the current function's float arithmetic obey the host's float mode and raise its flags: LLVM
     /// then neither folds, drops nor moves it past a call.
     pub fn observe_floats(self) {
-        let function = self.current_block().get_parent().expect("blocks stay attached");
-        function.add_attribute(AttributeLoc::Function, self.attribute("strictfp", 0));
+        self.current_function().add_attribute(AttributeLoc::Function, self.attribute("strictfp", 0));
         self.0.strict_floats.set(true);
     }
 
@@ -143,9 +143,13 @@ impl<'c> Ir<'c> {
         self.builder().get_insert_block().expect("a function was started")
     }
 
+    pub fn current_function(self) -> FunctionValue<'c> {
+        self.current_block().get_parent().expect("blocks stay attached")
+    }
+
     /// A new block at the end of the current function.
     pub fn block(self) -> BasicBlock<'c> {
-        self.context().append_basic_block(self.current_block().get_parent().expect("blocks stay attached"), "")
+        self.context().append_basic_block(self.current_function(), "")
     }
 
     pub fn enter(self, block: BasicBlock<'c>) {
@@ -171,6 +175,27 @@ impl<'c> Ir<'c> {
         self.enter(usual);
     }
 
+    /// A new block, which `build` fills and ends. Building then goes on where it was.
+    pub fn aside(self, build: impl FnOnce()) -> BasicBlock<'c> {
+        let (here, block) = (self.current_block(), self.block());
+        self.enter(block);
+        build();
+        self.enter(here);
+        block
+    }
+
+    /// Runs what `rare` builds if `test` holds, which is seldom, and continues in a new block either way.
+    pub fn detour<R>(self, test: Value<Self, bool>, rare: impl FnOnce() -> R) -> R {
+        let aside = self.block();
+        self.rarely(test, aside);
+        let after = self.current_block();
+        self.enter(aside);
+        let result = rare();
+        self.jump(after);
+        self.enter(after);
+        result
+    }
+
     /// A value that depends on which block came before. More sources can be added to it.
     pub fn phi(self, sources: &[(BasicValueEnum<'c>, BasicBlock<'c>)]) -> PhiValue<'c> {
         let phi = built(self.builder().build_phi(sources[0].0.get_type(), ""));
@@ -185,13 +210,8 @@ impl<'c> Ir<'c> {
         usual: BasicValueEnum<'c>,
         rare: impl FnOnce() -> BasicValueEnum<'c>,
     ) -> BasicValueEnum<'c> {
-        let (before, aside) = (self.current_block(), self.block());
-        self.rarely(test, aside);
-        let after = self.current_block();
-        self.enter(aside);
-        let instead = (rare(), self.current_block());
-        self.jump(after);
-        self.enter(after);
+        let before = self.current_block();
+        let instead = self.detour(test, || (rare(), self.current_block()));
         self.phi(&[(usual, before), instead]).as_basic_value()
     }
 

@@ -16,6 +16,7 @@ mod cache;
 mod compiler;
 mod entry;
 pub mod escape;
+mod host;
 mod ir;
 pub mod lanes;
 mod link;
@@ -23,7 +24,8 @@ mod workers;
 
 pub use arena::{Arena, Loaded};
 pub use cache::{Cache, EntryInfo, Key, Notice, Recipe, Verdict};
-pub use compiler::{Level, compile, host_has, llvm_version};
+pub use compiler::{Level, compile, llvm_version};
+pub use host::host_has;
 pub use inkwell;
 pub use ir::{Convention, Ir};
 pub use link::Blob;

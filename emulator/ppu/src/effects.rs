@@ -20,6 +20,7 @@ pub struct Effects {
     pub may_write: RegSet,
     /// Its memory access, or the last of several that are alike.
     pub access: Option<MemoryAccess>,
+    pub access_count: usize,
     /// It runs as Rust code, which may touch any register.
     pub native: bool,
     /// It computes with or converts floats.
@@ -104,6 +105,7 @@ impl Effects {
 
     fn accesses(&mut self, size: usize, write: bool) {
         self.access = Some(MemoryAccess { size: size as u32, write });
+        self.access_count += 1;
     }
 }
 

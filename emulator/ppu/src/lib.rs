@@ -21,13 +21,14 @@ mod translate;
 
 pub use analysis::Code;
 pub use cellrig_jit::Error;
-pub use effects::{Control, Destination, Effects, MemoryAccess};
 pub use fault::{Fault, FaultKind};
 pub use isa::{Instruction, Op, Operand, Row, decode, disassemble};
 pub use plan::Plan;
 pub use ppu::{Engine, Exit, Options, Ppu, ThreadId};
 pub use registers::{Reg, RegSet, Registers};
 pub use tiers::{Compiled, Statistics};
+
+use effects::{Control, Destination, Effects, MemoryAccess};
 
 /// One retired instruction is one cycle.
 pub const CLOCK_HZ: u64 = 3_192_000_000;

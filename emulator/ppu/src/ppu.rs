@@ -30,7 +30,7 @@ pub struct Options {
     pub jobs: usize,
     /// Compile at the baseline tier only, with an entry and a patchable site at every instruction.
     pub greedy: bool,
-    /// Addresses at which to stop. They imply `greedy`.
+    /// Addresses of instructions at which to stop. They imply `greedy`.
     pub breakpoints: Vec<u32>,
     /// Name compiled code in the file that `perf` reads.
     pub perf_map: bool,
@@ -111,7 +111,8 @@ impl Ppu {
         self.tiers.add_code(code)
     }
 
-    /// Must come before any memory that may have run is unmapped or has its protection changed.
+    /// Must come before any memory that may have run is unmapped or has its protection changed. It costs
+    /// little where nothing has run.
     pub fn forget_code(&mut self, range: Range<u32>) {
         self.tiers.forget(range);
     }

@@ -53,6 +53,11 @@ impl Reg {
         Self::at(offset_of!(Registers, last_operands) + 8 * index)
     }
 
+    /// Its number in a file such as [`Reg::gpr`], if it is of that file.
+    pub(crate) fn number_in(self, file: fn(u32) -> Self) -> Option<u32> {
+        (0..32).find(|&index| file(index) == self)
+    }
+
     pub const fn is_float(self) -> bool {
         self.0 / 32 == 1
     }
@@ -76,7 +81,6 @@ impl RegSet {
     pub const NONE: Self = Self(0);
     /// Without the padding that may lie before the vectors.
     pub const ALL: Self = Self(((2 << Reg::last_operand(2).0) - 1) | ((2 << Reg::SATURATION.0) - (1 << Reg::WORDS)));
-    pub const FLOATS: Self = Self(0xffff_ffff << 32);
     pub const FIELDS: Self = Self(0xff << 64);
     /// The record from which FPSCR's result bits are worked out when somebody reads them.
     pub const FLOAT_RECORD: Self = Self(0x1f << Reg::LAST_COMPARE.0);

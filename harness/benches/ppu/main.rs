@@ -30,6 +30,9 @@ fn main() -> Result<()> {
     let asked: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     type Part = fn(Option<&Emulator>) -> Result<()>;
     let parts: [(&str, Part); 4] = [("speed", speed), ("interpreter", interpreter), ("diff", diff), ("titles", titles)];
+    for word in &asked {
+        ensure!(parts.iter().any(|(name, _)| name == word), "`{word}` is none of speed, interpreter, diff and titles");
+    }
     let mut wanted = parts.into_iter().filter(|(name, _)| asked.is_empty() || asked.iter().any(|word| word == name));
     wanted.try_for_each(|(_, part)| part(rpcs3.as_ref()))
 }

@@ -77,6 +77,17 @@ fn any_number_of_workers_writes_the_same_cache() {
 }
 
 #[test]
+#[cfg(target_arch = "x86_64")]
+fn permutes_compile_for_any_processor_that_is_named() {
+    build_roms();
+    let sandbox = Sandbox::new();
+    sandbox.write("vectors.elf", fs::read(root().join("cases/build/ppu/pitfalls.elf")).unwrap());
+    for cpu in ["x86-64-v2", "x86-64-v4", "haswell", "''"] {
+        sandbox.shell(&format!("CELLRIG_HOST_CPU={cpu} cellrig compile vectors.elf --cache cache")).exits(0);
+    }
+}
+
+#[test]
 fn nothing_is_compiled_twice_and_by_the_third_boot_nothing_at_all() {
     let spread = Spread::compiled();
     let boots = [(); 3].map(|()| spread.same("--cache cache").1);

@@ -1,7 +1,7 @@
 //! The back end that builds LLVM instructions. It steers around everything that LLVM leaves undefined.
 
 use super::{Backend, Binary, Class, Lane, Relation, Shape, Unary};
-use crate::{Ir, Level, host_has, ir::built};
+use crate::{Ir, Level, ir::built};
 use inkwell::{
     FloatPredicate, IntPredicate,
     attributes::AttributeLoc,
@@ -59,7 +59,6 @@ impl<'c> Backend for Ir<'c> {
         if cfg!(target_arch = "aarch64") {
             return self.like_first("llvm.aarch64.neon.tbl1", &[table, (indices & 0x8f).raw]);
         }
-        assert!(host_has("ssse3"), "the recompiler needs an x86-64 processor with SSSE3");
         self.intrinsic("llvm.x86.ssse3.pshuf.b.128", &[], &[table, indices.raw])
     }
 

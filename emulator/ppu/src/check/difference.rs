@@ -35,9 +35,7 @@ impl Value {
 
     pub fn name(self) -> String {
         let files = [("r", Reg::gpr as fn(u32) -> Reg), ("f", Reg::fpr), ("cr", Reg::cr), ("v", Reg::vr)];
-        let numbered = |(prefix, file): (&str, fn(u32) -> Reg)| {
-            (0..32).find(|&index| file(index) == self.0).map(|index| format!("{prefix}{index}"))
-        };
+        let numbered = |(prefix, file)| self.0.number_in(file).map(|index| format!("{prefix}{index}"));
         let other = match self.0 {
             Reg::LR => "lr",
             Reg::CTR => "ctr",

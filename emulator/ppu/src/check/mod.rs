@@ -4,11 +4,13 @@
 //! What runs between two such points is a *stretch*: it has no backward branch, so no word runs twice.
 //! A stretch that went wrong is lifted out as a [`Scene`], and cut down from both ends.
 
+mod assembly;
 mod bench;
 mod blame;
 mod difference;
 mod executable;
 pub mod fuzz;
+mod image;
 pub mod oracle;
 mod planted;
 mod scene;
@@ -16,7 +18,7 @@ mod trace;
 
 pub use bench::Subject;
 pub use blame::Blame;
-pub use difference::{Difference, Value};
+pub use difference::Difference;
 pub use executable::executable;
 pub use planted::Planted;
 pub use scene::Scene;

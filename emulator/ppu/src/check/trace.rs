@@ -1,6 +1,6 @@
 //! What the interpreter ran, with all that each instruction could have read.
 
-use super::{Value, difference::hex};
+use super::difference::{Value, hex};
 use crate::{CACHE_LINE, Effects, Instruction, Op, Operand, Ppu, Reg, RegSet, Registers, decode};
 use cellrig_memory::{Access, Memory};
 use std::{cell::RefCell, ops::Range, rc::Rc};

@@ -34,7 +34,7 @@ fn is_zero(bits: u64) -> bool {
 pub fn evaluate(operation: Operation, operands: [u64; 3], fpscr: u32) -> (Option<u64>, u32) {
     let (result, flags, class) = match operation.kind.integer_result() {
         Some((bits, truncates)) => {
-            let (result, flags) = to_integer(operands[1], bits, if truncates { 1 } else { fpscr });
+            let (result, flags) = to_integer(operands[1], bits, if truncates { TOWARDS_ZERO } else { fpscr });
             (result, flags, 0)
         }
         None => {

@@ -4,7 +4,7 @@
 //! Vector arithmetic wants rounding to nearest, and denormals flushed as NJ says. Nearly always one mode
 //! serves both; otherwise the mode changes whenever the kind of arithmetic does.
 
-use super::status::{self, OX, ROUNDING, XX};
+use super::status::{self, OX, ROUNDING, TO_NEAREST, XX};
 use crate::Registers;
 use std::arch::asm;
 
@@ -23,12 +23,12 @@ impl HostMode {
     pub fn change(&mut self, wanted: Self, registers: &mut Registers) {
         // An overflow matters too: rounded towards zero, it leaves no infinity for compiled code to notice.
         if *self == Self::SCALAR {
-            let rounds_to_nearest = registers.status & ROUNDING == 0;
+            let rounds_to_nearest = registers.status & ROUNDING == TO_NEAREST;
             registers.status = status::raise(registers.status, raised() & if rounds_to_nearest { XX } else { XX | OX });
         }
         let serves_both = registers.status & (XX | ROUNDING) == XX;
         *self = if wanted != Self::DEFAULT && serves_both { Self::BOTH } else { wanted };
-        let rounding = if *self == Self::SCALAR { registers.status & ROUNDING } else { 0 };
+        let rounding = if *self == Self::SCALAR { registers.status & ROUNDING } else { TO_NEAREST };
         set(rounding, self.0 & Self::VECTOR.0 != 0 && registers.non_java != 0);
     }
 
@@ -43,6 +43,7 @@ impl HostMode {
     }
 }
 
+/// The host's inexact and overflow flags, as FPSCR's.
 #[cfg(target_arch = "x86_64")]
 fn raised() -> u32 {
     let mut mxcsr = 0u32;
@@ -54,7 +55,9 @@ fn raised() -> u32 {
 /// Sets a guest rounding mode and the flushing of denormals, and clears the flags.
 #[cfg(target_arch = "x86_64")]
 fn set(rounding: u32, flush: bool) {
-    let mxcsr = 0x1f80 | [0, 3, 2, 1][rounding as usize] << 13 | if flush { 0x8040u32 } else { 0 };
+    const ALL_MASKED: u32 = 0x1f80;
+    const FLUSH_RESULTS_AND_OPERANDS: u32 = 0x8040;
+    let mxcsr = ALL_MASKED | [0, 3, 2, 1][rounding as usize] << 13 | if flush { FLUSH_RESULTS_AND_OPERANDS } else { 0 };
     // SAFETY: exceptions stay masked, and no Rust code computes with floats until the default is back.
     unsafe { asm!("ldmxcsr [{}]", in(reg) &raw const mxcsr, options(nostack)) };
 }

@@ -23,6 +23,9 @@ use status::*;
 /// Marks `last_compare` as holding a condition code that is newer than the last operation.
 pub const COMPARED: u64 = 0x10;
 
+/// From a single's biased exponent to a double's.
+pub const REBIAS: u64 = 1023 - 127;
+
 /// FPSCR with the records taken in, and without its summaries.
 fn settled(registers: &Registers) -> u32 {
     let mut fpscr = registers.status;
@@ -133,7 +136,7 @@ pub fn widen_any<B: Backend>(single: Value<B, u32>) -> Value<B, u64> {
     let (sign, magnitude) = ((single.cast::<u64>() >> 31) << 63, (single & 0x7fff_ffff).cast::<u64>());
     let fraction = (magnitude & 0x7f_ffff).cast::<i32>().cast::<f64>();
     let small = (fraction * f64::from_bits((1023 - 149) << 52)).bits::<u64, 1>();
-    let large = magnitude.ge(0x7f80_0000).select((magnitude << 29) | INFINITY, (magnitude << 29) + (896 << 52));
+    let large = magnitude.ge(0x7f80_0000).select((magnitude << 29) | INFINITY, (magnitude << 29) + (REBIAS << 52));
     sign | magnitude.lt(0x80_0000).select(small, large)
 }
 
@@ -146,9 +149,10 @@ pub fn narrow_normal<B: Backend>(double: Value<B, u64>) -> Value<B, u32> {
 /// A register as a store of a single writes it: bits are dropped, never rounded.
 #[inline(always)]
 pub fn narrow(double: u64) -> u32 {
-    let (top, number) = ((double >> 32) as u32, Finite::of(double));
-    match double >> 52 & 0x7ff {
-        897.. => narrow_normal(Native.value(double)).get(),
-        _ => top & 0x8000_0000 | (number.significand as u64).unbounded_shr((-149 - number.exponent) as u32) as u32,
+    if double >> 52 & 0x7ff > REBIAS {
+        return narrow_normal(Native.value(double)).get();
     }
+    // A denormal single counts in units of 2^-149.
+    let (sign, number) = ((double >> 32) as u32 & 0x8000_0000, Finite::of(double));
+    sign | (number.significand as u64).unbounded_shr((-149 - number.exponent) as u32) as u32
 }

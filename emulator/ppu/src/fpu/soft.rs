@@ -65,7 +65,7 @@ impl Finite {
     }
 
     pub fn plus(self, other: Self, fpscr: u32) -> Self {
-        let negative = if self.negative == other.negative { self.negative } else { fpscr & ROUNDING == 3 };
+        let negative = if self.negative == other.negative { self.negative } else { fpscr & ROUNDING == DOWNWARDS };
         let zero = Self { negative, exponent: 0, significand: 0 };
         let (a, b) = match (self.is_zero(), other.is_zero()) {
             (true, true) => return zero,
@@ -111,7 +111,7 @@ impl Finite {
         let half = self.significand.unbounded_shr(shift - 1) & 1 != 0;
         let more = !self.is_zero() && self.significand.trailing_zeros() < shift - 1;
         let up = match fpscr & ROUNDING {
-            0 => half && (more || kept & 1 != 0),
+            TO_NEAREST => half && (more || kept & 1 != 0),
             _ => (half || more) && self.rounds_away(fpscr),
         };
         let flags = if up { FR | FI | XX } else { u32::from(half || more) * (FI | XX) };
@@ -119,7 +119,7 @@ impl Finite {
     }
 
     fn rounds_away(self, fpscr: u32) -> bool {
-        fpscr & ROUNDING == 2 + u32::from(self.negative)
+        fpscr & ROUNDING == if self.negative { DOWNWARDS } else { UPWARDS }
     }
 
     /// The nearest number of a format as the bits of a double, and the flags that rounding to it sets.
@@ -137,7 +137,7 @@ impl Finite {
         if !format.holds(result) && fpscr & OE != 0 {
             (result.exponent, flags) = (result.exponent - format.wrap, flags | OX);
         } else if !format.holds(result) {
-            if fpscr & ROUNDING == 0 || self.rounds_away(fpscr) {
+            if fpscr & ROUNDING == TO_NEAREST || self.rounds_away(fpscr) {
                 return (self.sign() | INFINITY, OX | XX | FI | FR);
             }
             (result.exponent, result.significand) =

@@ -26,7 +26,12 @@ pub const OE: u32 = 1 << 6;
 pub const UE: u32 = 1 << 5;
 pub const ZE: u32 = 1 << 4;
 pub const ENABLES: u32 = 0xf8;
+/// The rounding mode, and its values.
 pub const ROUNDING: u32 = 3;
+pub const TO_NEAREST: u32 = 0;
+pub const TOWARDS_ZERO: u32 = 1;
+pub const UPWARDS: u32 = 2;
+pub const DOWNWARDS: u32 = 3;
 
 pub const INVALID: u32 = VXSNAN | VXISI | VXIDI | VXZDZ | VXIMZ | VXVC | VXSOFT | VXSQRT | VXCVI;
 pub const EXCEPTIONS: u32 = INVALID | OX | UX | ZX | XX;
@@ -34,8 +39,10 @@ pub const EXCEPTIONS: u32 = INVALID | OX | UX | ZX | XX;
 pub const SUPPRESSING: u32 = VE | ZE;
 /// Optimized code does not run while one of these is set: each changes results.
 pub const UNUSUAL: u32 = SUPPRESSING | OE | UE;
-/// The two summaries, which are worked out when read, and the two bits that the Cell lacks.
-pub const UNWRITABLE: u32 = FEX | VX | 1 << 11 | 1 << 2;
+/// The reserved bit and NI, which the Cell lacks.
+pub const ABSENT: u32 = 1 << 11 | 1 << 2;
+/// With the two summaries, which are worked out when read.
+pub const UNWRITABLE: u32 = ABSENT | FEX | VX;
 
 /// Sets bits, and FX too if one of them is an exception that was clear.
 pub fn raise(fpscr: u32, bits: u32) -> u32 {

@@ -6,7 +6,7 @@
 use super::slots::{Handler, pair, single};
 use crate::{
     Instruction, Op, Operand, Reg, decode,
-    isa::{Meaning, table::meanings},
+    isa::{Meaning, spr, table::meanings},
     semantics::{Flow, Machine},
 };
 use std::marker::PhantomData;
@@ -29,8 +29,8 @@ const OE_RC: u32 = Operand::Oe.mask() | RC;
 const RA: u32 = Operand::Base.mask();
 const LONG: u32 = Operand::Unsigned(10, 1).mask();
 const SPR: u32 = Operand::Spr.mask();
-const LR: u32 = Operand::Spr.encode(8);
-const CTR: u32 = Operand::Spr.encode(9);
+const LR: u32 = Operand::Spr.encode(spr::LR);
+const CTR: u32 = Operand::Spr.encode(spr::CTR);
 const LINK: u32 = Operand::Link.mask();
 const RELATIVE: u32 = Operand::Absolute.mask() | LINK;
 /// The bits of BO that turn the test of a condition off, and the test of the count.

@@ -74,6 +74,12 @@ impl Instruction {
         self.bit(21)
     }
 
+    /// Whether a vector compare records its result in CR6.
+    #[inline(always)]
+    pub const fn vector_rc(self) -> bool {
+        self.bit(21)
+    }
+
     /// A doubleword shift count, whose top bit is kept apart.
     #[inline(always)]
     pub const fn sh6(self) -> u32 {

@@ -4,6 +4,7 @@
 mod formats;
 mod instruction;
 mod operand;
+pub(crate) mod spr;
 pub(crate) mod table;
 
 pub use instruction::Instruction;

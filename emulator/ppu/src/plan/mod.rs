@@ -1,14 +1,17 @@
 //! What to compile, as plain data. The translator sees nothing else, so a plan's hash is its cache key.
 
+mod explorer;
 mod region;
 mod unit;
 
 pub use region::Region;
 pub use unit::Unit;
 
-use crate::translate;
+use crate::{Control, Effects, check::Planted, runtime::CHUNK_WORDS, translate};
 use cellrig_jit::{Ir, Level, Recipe};
+use cellrig_memory::Memory;
 use serde::{Deserialize, Serialize};
+use std::ops::Range;
 
 /// Guest compilers have done the heavy work, and the translator builds SSA form itself.
 /// `instcombine` is left out: its canonical form of a mirrored address costs a host register.
@@ -34,7 +37,15 @@ pub struct Checks {
     pub devices: bool,
     /// Each instruction looks for a breakpoint.
     pub breakpoints: bool,
-    pub planted: Option<crate::check::Planted>,
+    pub planted: Option<Planted>,
+}
+
+impl Checks {
+    /// The word at `pc` as it is to be compiled, and its effects, if it is an instruction.
+    pub fn instruction(self, memory: &Memory, pc: u32) -> Option<(u32, Effects)> {
+        let word = Planted::misread(self.planted, memory.read_u32(pc).ok()?);
+        Some((word, Effects::of(word, pc))).filter(|(_, effects)| effects.control != Control::Illegal)
+    }
 }
 
 /// Straight code, and where it leads. Only its last word may branch or be a system call.
@@ -72,6 +83,15 @@ impl Block {
 }
 
 impl Plan {
+    /// The guest addresses that it was made from lie within this.
+    pub(crate) fn span(&self) -> Range<u32> {
+        match &self.0 {
+            Piece::Glue => 0..0,
+            Piece::Baseline(unit) => unit.start..unit.start + 4 * CHUNK_WORDS,
+            Piece::Optimized(region) => region.span(),
+        }
+    }
+
     /// Bytes of guest instructions that it compiles.
     pub(crate) fn guest_bytes(&self) -> u64 {
         match &self.0 {

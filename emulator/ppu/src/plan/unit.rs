@@ -4,7 +4,6 @@ use super::{Block, Checks, Link, Taken};
 use crate::{
     Control, Destination, Effects,
     analysis::Module,
-    check::Planted,
     runtime::{CHUNK_WORDS, chunk_start, word_index},
 };
 use cellrig_memory::{Access, Memory};
@@ -32,9 +31,8 @@ impl Unit {
         let mut reached = false;
         for (place, pc) in bytes.as_chunks_mut().0.iter_mut().zip((0..CHUNK_WORDS).map(|index| start + 4 * index)) {
             let owner = modules.map(|modules| modules.iter().find(|module| module.contains(pc)));
-            let word = memory.read_u32(pc).ok().filter(|_| !matches!(owner, Some(None))).unwrap_or(0);
-            let word = Planted::misread(checks.planted, word);
-            let control = Effects::of(word, pc).control;
+            let instruction = checks.instruction(memory, pc).filter(|_| !matches!(owner, Some(None)));
+            let (word, control) = instruction.map_or((0, Control::Illegal), |(word, effects)| (word, effects.control));
             // Whatever the previous instruction does not run into must be reached some other way.
             if !reached || checks.breakpoints || owner.flatten().is_none_or(|module| module.is_entry(pc)) {
                 add_entry(pc);

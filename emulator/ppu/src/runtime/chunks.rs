@@ -1,7 +1,11 @@
 //! For each aligned chunk of guest addresses that has run: how each of its words runs.
 
 use crate::interpreter::Slots;
-use std::cell::{Cell, OnceCell, UnsafeCell};
+use std::{
+    cell::{Cell, OnceCell, RefCell, UnsafeCell},
+    collections::BTreeSet,
+    ops::Range,
+};
 
 /// A chunk is also the baseline tier's unit. Its edges are fixed, so no change to the code moves them.
 pub const CHUNK_WORDS: u32 = 2048;
@@ -10,6 +14,11 @@ const CHUNK_BYTES: u32 = 4 * CHUNK_WORDS;
 #[inline(always)]
 pub fn chunk_start(address: u32) -> u32 {
     address & !(CHUNK_BYTES - 1)
+}
+
+/// The starts of the chunks that a range touches lie in this.
+pub fn chunk_starts(range: &Range<u32>) -> Range<u32> {
+    chunk_start(range.start)..range.end
 }
 
 #[inline(always)]
@@ -39,6 +48,10 @@ impl Chunk {
         self.slots.get_or_init(|| Slots::new(self.start, CHUNK_WORDS))
     }
 
+    pub fn set_way(&self, address: u32, way: Way) {
+        self.ways[word_index(address)].set(way);
+    }
+
     pub fn forget_ways(&self) {
         self.ways.iter().for_each(|way| way.set(Way::Unknown));
     }
@@ -46,15 +59,15 @@ impl Chunk {
 
 pub struct Chunks {
     table: Box<[UnsafeCell<Option<Box<Chunk>>>]>,
-    /// The chunks in the table, so that nothing has to touch all of its pages.
-    present: Cell<Vec<usize>>,
+    /// The starts of the chunks in the table, so that nothing has to touch all of its pages.
+    present: RefCell<BTreeSet<u32>>,
 }
 
 impl Default for Chunks {
     fn default() -> Self {
         // SAFETY: zero is `None`.
         let table = unsafe { Box::new_zeroed_slice((1 << 32) / CHUNK_BYTES as usize).assume_init() };
-        Self { table, present: Cell::default() }
+        Self { table, present: RefCell::default() }
     }
 }
 
@@ -76,28 +89,25 @@ impl Chunks {
 
     #[cold]
     fn add(&self, address: u32) -> &Chunk {
-        let (index, mut present) = ((address / CHUNK_BYTES) as usize, self.present.take());
-        present.push(index);
-        self.present.set(present);
+        self.present.borrow_mut().insert(chunk_start(address));
         let ways = Box::new([const { Cell::new(Way::Unknown) }; CHUNK_WORDS as usize]);
         let chunk = Chunk { start: chunk_start(address), ways, baseline: Cell::new(0), slots: OnceCell::new() };
         // SAFETY: nothing can borrow from an empty entry.
-        unsafe { &mut *self.table[index].get() }.insert(Box::new(chunk))
+        unsafe { &mut *self.table[(address / CHUNK_BYTES) as usize].get() }.insert(Box::new(chunk))
     }
 
-    /// Drops the chunks whose start `unwanted` accepts, and has the others ask again how they run.
+    /// Drops the chunks that a range touches, and says whether there were any.
     ///
     /// # Safety
     /// No thread may go on with a reference to them: each must see the epoch change first.
-    pub unsafe fn forget(&self, unwanted: impl Fn(u32) -> bool) {
-        let mut present = self.present.take();
-        present.retain(|&index| {
+    pub unsafe fn forget(&self, range: &Range<u32>) -> bool {
+        let mut present = self.present.borrow_mut();
+        let before = present.len();
+        for start in present.extract_if(chunk_starts(range), |_| true) {
             // SAFETY: the caller's promise.
-            let entry = unsafe { &mut *self.table[index].get() };
-            entry.take_if(|chunk| unwanted(chunk.start));
-            entry.as_deref().inspect(|chunk| chunk.forget_ways()).is_some()
-        });
-        self.present.set(present);
+            unsafe { *self.table[(start / CHUNK_BYTES) as usize].get() = None };
+        }
+        present.len() < before
     }
 }
 
@@ -105,7 +115,7 @@ impl Drop for Chunks {
     fn drop(&mut self) {
         // SAFETY: nothing borrows from `self` now. The table is then all `None`, so it is freed unread.
         unsafe {
-            self.forget(|_| true);
+            self.forget(&(0..u32::MAX));
             Vec::from(std::mem::take(&mut self.table)).set_len(0);
         }
     }

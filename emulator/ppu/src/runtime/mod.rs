@@ -6,7 +6,7 @@ mod chunks;
 mod dispatch;
 mod thread;
 
-pub use chunks::{CHUNK_WORDS, Chunks, Way, chunk_start, word_index};
+pub use chunks::{CHUNK_WORDS, Chunks, Way, chunk_start, chunk_starts, word_index};
 pub use dispatch::{FROM_DISPATCHER, Outcome, helper};
 pub use thread::{Thread, access_device, fault, on_host_fault};
 

@@ -1,12 +1,9 @@
 //! The condition register and the special registers.
 
 use super::*;
-use crate::{CLOCK_HZ, Instruction, TIMEBASE_HZ};
+use crate::{CLOCK_HZ, Instruction, TIMEBASE_HZ, isa::spr::*};
 
-const XER: u32 = 1;
 const XER_FLAGS: [(Reg, u64); 3] = [(Reg::SUMMARY, 31), (Reg::OVERFLOW, 30), (Reg::CARRY, 29)];
-const TIME_BASE: u32 = 268;
-const TIME_BASE_UPPER: u32 = 269;
 
 #[inline(always)]
 pub fn logic<M: Machine>(m: &mut M, i: Instruction, operation: impl FnOnce(Bit<M>, Bit<M>) -> Bit<M>) {
@@ -45,9 +42,9 @@ pub fn mtcrf<M: Machine>(m: &mut M, i: Instruction) {
 #[inline(always)]
 fn whole(spr: u32) -> Option<(Reg, u64)> {
     match spr {
-        8 => Some((Reg::LR, u64::MAX)),
-        9 => Some((Reg::CTR, u64::MAX)),
-        256 => Some((Reg::VRSAVE, u32::MAX.into())),
+        LR => Some((Reg::LR, u64::MAX)),
+        CTR => Some((Reg::CTR, u64::MAX)),
+        VRSAVE => Some((Reg::VRSAVE, u32::MAX.into())),
         _ => None,
     }
 }

@@ -167,7 +167,8 @@ pub fn store_conditional<M: Machine, T: Lane>(m: &mut M, i: Instruction) {
     let (reserved, value, summary) = (m.get(Reg::RESERVATION).ne(0), m.get(i.rs()), m.get(Reg::SUMMARY));
     m.store_if(Some(reserved), address.into(), value.cast::<T>());
     m.set(Reg::RESERVATION, m.word(0));
-    let lines = m.get(Reg::CONDITIONAL_STORES) | (reserved.cast::<u64>() << ((address >> 7) & 63));
+    let line = (address >> u64::from(CACHE_LINE.ilog2())) & 63;
+    let lines = m.get(Reg::CONDITIONAL_STORES) | (reserved.cast::<u64>() << line);
     m.set(Reg::CONDITIONAL_STORES, lines);
     m.set(Reg::cr(0), (reserved.cast::<u64>() << 1) | summary);
 }

@@ -1,7 +1,8 @@
 //! What instructions do, written once against [`Machine`]. The interpreter, the translator and
 //! [`Effects`](crate::Effects) each implement its primitives, and none of them names an instruction.
 //!
-//! An instruction makes its memory accesses before it writes a register, so a fault changes nothing.
+//! An instruction makes its memory accesses before it writes a register, so a fault changes nothing. Only
+//! those that move many registers may be left half done, as the architecture allows.
 
 pub mod branch;
 pub mod control;

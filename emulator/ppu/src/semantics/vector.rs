@@ -67,7 +67,7 @@ pub fn compare<M: Machine, T: Lane, const N: usize>(
 #[inline(always)]
 pub fn conclude_compare<M: Machine, T: Lane, const N: usize>(m: &mut M, i: Instruction, passed: Val<M, bool, N>) {
     m.set_vector(i.vt(), passed.mask::<T>());
-    if i.oe() {
+    if i.vector_rc() {
         m.set(Reg::cr(6), (passed.all().cast::<u64>() << 3) | ((!passed.any()).cast::<u64>() << 1));
     }
 }

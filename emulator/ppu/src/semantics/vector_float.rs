@@ -185,7 +185,7 @@ pub fn vcmpbfp<M: Machine>(m: &mut M, i: Instruction) {
     let (a, b) = (operand(m, i.va()), operand(m, i.vb()));
     let outside = a.le(b).select::<u32>(0, SIGN) | a.ge(-b).select::<u32>(0, SIGN >> 1);
     m.set_vector(i.vt(), outside);
-    if i.oe() {
+    if i.vector_rc() {
         m.set(Reg::cr(6), outside.eq(0).all().cast::<u64>() << 1);
     }
 }

@@ -2,10 +2,11 @@
 
 use crate::{
     Error,
+    analysis::overlap,
     context::Cpu,
     interpreter::Stop,
     plan::{Piece, Plan},
-    runtime::{Shared, chunk_start, helper},
+    runtime::{Shared, Way, chunk_starts, helper},
     translate::{self, ENTRY},
 };
 use cellrig_jit::{Arena, Blob, Loaded, Recipe};
@@ -13,10 +14,10 @@ use memmap2::{MmapMut, MmapOptions};
 use rustc_hash::FxHashMap;
 use std::{fs::File, io::Write, ops::Range, rc::Rc};
 
-pub struct BaselineUnit {
+struct BaselineUnit {
     code: Loaded,
     /// Ascending, as the unit numbers them.
-    pub entries: Vec<u32>,
+    entries: Vec<u32>,
 }
 
 struct OptimizedRegion {
@@ -32,7 +33,7 @@ pub struct Installed {
     /// A word for each guest word. Only pages that are written cost memory.
     table: MmapMut,
     glue: Option<Loaded>,
-    pub units: FxHashMap<u32, BaselineUnit>,
+    units: FxHashMap<u32, BaselineUnit>,
     regions: FxHashMap<u32, OptimizedRegion>,
     perf_map: Option<File>,
 }
@@ -57,6 +58,15 @@ impl Installed {
 
     pub fn has_glue(&self) -> bool {
         self.glue.is_some()
+    }
+
+    pub fn has_unit(&self, start: u32) -> bool {
+        self.units.contains_key(&start)
+    }
+
+    /// The way into the unit at `start`, if that is installed and has an entry at `pc`.
+    pub fn way_in(&self, start: u32, pc: u32) -> Option<Way> {
+        self.units.get(&start)?.entries.binary_search(&pc).ok().map(|entry| Way::Baseline(entry as u16))
     }
 
     pub fn has_region(&self, entry: u32) -> bool {
@@ -97,17 +107,24 @@ impl Installed {
         Ok(())
     }
 
-    /// Drops the code that was made from a range. Every thread then abandons its host frames.
-    pub fn forget(&mut self, range: &Range<u32>) {
-        let touched = |chunk: u32| (chunk_start(range.start)..range.end).contains(&chunk);
-        self.shared.epoch.update(|epoch| epoch + 1);
-        // SAFETY: the epoch has just changed.
-        unsafe { self.shared.chunks.forget(touched) };
-        self.units.retain(|&start, _| !touched(start));
-        let dropped = self.regions.extract_if(|_, region| overlap(&region.span, range)).map(|(entry, _)| entry);
-        for entry in dropped.collect::<Vec<_>>() {
-            *self.slot(entry) = self.cpu.bridge;
+    /// Drops the code that was made from a range, and returns the entries of the regions among it. If there
+    /// was any, every thread abandons its host frames. Mostly there is none: the guest is freeing data.
+    pub fn forget(&mut self, range: &Range<u32>) -> Vec<u32> {
+        // SAFETY: if a chunk is dropped, the epoch changes below.
+        let had_chunks = unsafe { self.shared.chunks.forget(range) };
+        if had_chunks {
+            self.units.retain(|start, _| !chunk_starts(range).contains(start));
         }
+        let regions = self.regions.extract_if(|_, region| overlap(&region.span, range));
+        let entries: Vec<_> = regions.map(|(entry, _)| entry).collect();
+        for &entry in &entries {
+            *self.slot(entry) = self.cpu.bridge;
+            self.shared.chunks.at(entry).set_way(entry, Way::Unknown);
+        }
+        if had_chunks || !entries.is_empty() {
+            self.shared.epoch.update(|epoch| epoch + 1);
+        }
+        entries
     }
 
     /// For an access in compiled code: its guest address, and the instructions before it that are not yet charged.
@@ -121,8 +138,4 @@ impl Installed {
         // SAFETY: the mapping is aligned and has a word for every guest word.
         unsafe { &mut *self.table.as_mut_ptr().cast::<usize>().add(address as usize / 4) }
     }
-}
-
-pub fn overlap(a: &Range<u32>, b: &Range<u32>) -> bool {
-    a.start < b.end && b.start < a.end
 }

@@ -3,10 +3,12 @@
 use super::Statistics;
 use crate::{
     Error,
+    analysis::overlap,
     plan::{Piece, Plan},
 };
 use cellrig_jit::{Blob, Cache, Key, Workers};
 use std::{
+    ops::Range,
     sync::{
         Arc, OnceLock,
         atomic::{AtomicBool, Ordering::Relaxed},
@@ -34,6 +36,7 @@ pub enum Urgency {
 pub struct Job {
     pub plan: Plan,
     purpose: Purpose,
+    span: Range<u32>,
     /// Set if its code was forgotten before a worker came to it.
     cancelled: AtomicBool,
     /// The code, and the seconds that it took if it had to be compiled.
@@ -71,11 +74,17 @@ impl Jobs {
         self.cache.contains(&Key::of(&job.plan))
     }
 
+    pub fn is_pending(&self, purpose: Purpose) -> bool {
+        self.pending.iter().any(|job| job.purpose == purpose)
+    }
+
     /// The pending job for a purpose, or a new one.
     pub fn job(&mut self, purpose: Purpose, plan: impl FnOnce() -> Piece) -> Arc<Job> {
         self.pending.iter().find(|job| job.purpose == purpose).cloned().unwrap_or_else(|| {
+            let plan = Plan(plan());
             let job = Arc::new(Job {
-                plan: Plan(plan()),
+                span: plan.span(),
+                plan,
                 purpose,
                 cancelled: AtomicBool::new(false),
                 result: OnceLock::new(),
@@ -88,7 +97,11 @@ impl Jobs {
     /// Has a worker do a job. Submitting it again makes it more urgent.
     pub fn submit(&mut self, job: Arc<Job>, urgency: Urgency) -> Result<(), Error> {
         let cache = self.cache.clone();
-        self.workers.submit(urgency as u64, move || _ = (!job.cancelled.load(Relaxed)).then(|| job.run(&cache)))
+        self.workers.submit(urgency as u64, move || {
+            if !job.cancelled.load(Relaxed) {
+                job.run(&cache);
+            }
+        })
     }
 
     /// Does a job here, or waits for the worker that is doing it.
@@ -96,12 +109,13 @@ impl Jobs {
         self.pending.retain(|other| !Arc::ptr_eq(other, job));
         let (blob, seconds) = job.run(&self.cache).clone()?;
         let statistics = &mut self.statistics;
-        *match (&job.plan.0, seconds) {
+        let count = match (&job.plan.0, seconds) {
             (Piece::Glue, _) => return Ok(blob),
             (_, None) => &mut statistics.units_loaded,
             (Piece::Baseline(_), Some(_)) => &mut statistics.baseline_units_compiled,
             (Piece::Optimized(_), Some(_)) => &mut statistics.optimized_units_compiled,
-        } += 1;
+        };
+        *count += 1;
         statistics.compiled_guest_bytes += seconds.map_or(0, |_| job.plan.guest_bytes());
         statistics.compile_seconds += seconds.unwrap_or(0.0);
         Ok(blob)
@@ -117,7 +131,15 @@ impl Jobs {
         self.pending.last().cloned()
     }
 
-    pub fn cancel(&mut self, unwanted: impl Fn(&Piece) -> bool) {
-        self.pending.extract_if(.., |job| unwanted(&job.plan.0)).for_each(|job| job.cancelled.store(true, Relaxed));
+    /// Cancels the jobs that were planned from a range, and returns the entries of the regions among them.
+    pub fn cancel(&mut self, range: &Range<u32>) -> Vec<u32> {
+        let mut entries = Vec::new();
+        for job in self.pending.extract_if(.., |job| overlap(&job.span, range)) {
+            job.cancelled.store(true, Relaxed);
+            if let Purpose::Region(entry) = job.purpose {
+                entries.push(entry);
+            }
+        }
+        entries
     }
 }

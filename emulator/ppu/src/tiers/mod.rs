@@ -5,6 +5,7 @@
 //! runs, and the queue is finished at exit, so by the third boot nothing compiles. Samples are taken by
 //! instruction count, never by time.
 
+mod heat;
 mod installed;
 mod jobs;
 mod profile;
@@ -14,48 +15,27 @@ mod whole;
 pub use report::{Compiled, Statistics};
 
 use crate::{
-    Code, Control, Effects, Engine, Error, Options,
+    Code, Engine, Error, Options,
     analysis::Module,
     context::Cpu,
     plan::{Checks, Piece, Region, Unit},
-    runtime::{Shared, Way, chunk_start, word_index},
+    runtime::{Shared, Way, chunk_start, chunk_starts},
 };
 use cellrig_jit::Cache;
-use installed::{Installed, overlap};
+use cellrig_memory::Access;
+use heat::Heat;
+use installed::Installed;
 use jobs::{Job, Jobs, Purpose, Urgency};
 use profile::Profile;
-use rustc_hash::FxHashMap;
-use std::{ops::Range, rc::Rc, sync::Arc};
+use std::{collections::BTreeSet, ops::Range, rc::Rc, sync::Arc};
 
-/// The samples that make code hot: this many, or one for each `WORDS_PER_SAMPLE` of a function, up to a limit.
-const HOT: Range<u32> = 4..64;
-const WORDS_PER_SAMPLE: u32 = 64;
 /// In the forced optimized engine, the size of a region that starts within a function. Each such
 /// start would otherwise compile the rest of the function again.
 const FRAGMENT: usize = 96;
-/// How often a chunk may be rewritten before it has to earn each compile by running long enough.
-const FREE_REWRITES: u32 = 3;
 
 struct Known {
     module: Module,
     profile: Profile,
-}
-
-/// What has happened in a chunk.
-#[derive(Default)]
-struct History {
-    /// It has been entered where analysis saw no entry, so its unit must be enterable everywhere.
-    open: bool,
-    rewrites: u32,
-    /// Since it was last rewritten.
-    samples: u64,
-}
-
-impl History {
-    /// The wait doubles with each rewrite, so compiling takes a bounded share of the time.
-    fn is_settled(&self) -> bool {
-        self.rewrites.checked_sub(FREE_REWRITES + 1).is_none_or(|doublings| self.samples >> doublings.min(60) >= 16)
-    }
 }
 
 pub struct Tiers {
@@ -65,11 +45,7 @@ pub struct Tiers {
     known: Vec<Known>,
     jobs: Jobs,
     installed: Installed,
-    histories: FxHashMap<u32, History>,
-    /// Samples, by the entry of the region that would have run instead.
-    heat: FxHashMap<u32, u32>,
-    /// The function around each sampled address.
-    functions: FxHashMap<u32, Range<u32>>,
+    heat: Heat,
     prefetched: bool,
 }
 
@@ -80,45 +56,45 @@ impl Tiers {
             options.engine = Engine::Baseline;
         }
         let installed = Installed::new(cpu, shared.clone(), options.code_limit, options.perf_map)?;
-        let (jobs, (known, histories, heat, functions)) = (Jobs::new(cache.clone(), options.jobs), Default::default());
-        Ok(Self { shared, cache, options, known, jobs, installed, histories, heat, functions, prefetched: false })
+        let (jobs, known, heat) = (Jobs::new(cache.clone(), options.jobs), Vec::new(), Heat::default());
+        Ok(Self { shared, cache, options, known, jobs, installed, heat, prefetched: false })
     }
 
     pub fn add_code(&mut self, code: Code) -> Vec<u16> {
         let module = Module::analyse(&self.shared.memory, &code);
+        self.forget_modules(|earlier| module.ranges.iter().any(|range| earlier.overlaps(range)));
         // A chunk that it shares with earlier code may have been compiled without it.
-        module.ranges.iter().for_each(|range| self.forget_compiled(range.clone()));
-        let profile =
-            if self.options.engine == Engine::Llvm { Profile::load(&self.cache, &module) } else { Profile::default() };
+        for range in &module.ranges {
+            self.forget_compiled(range.clone());
+        }
+        let profile = if self.is_tiered() { Profile::load(&self.cache, &module) } else { Profile::default() };
         let system_calls = module.system_calls.iter().copied().collect();
         self.known.push(Known { module, profile });
         system_calls
     }
 
+    /// A module that loses only a part, as when an import is bound in its code, keeps its analysis.
     pub fn forget(&mut self, range: Range<u32>) {
-        let gone = |known: &mut Known| known.module.ranges.iter().any(|code| overlap(code, &range));
-        for known in self.known.extract_if(.., gone).filter(|_| self.options.engine == Engine::Llvm) {
-            known.profile.store(&self.cache, &known.module);
-        }
-        self.histories.retain(|&chunk, _| !(chunk_start(range.start)..range.end).contains(&chunk));
+        self.forget_modules(|module| module.lies_within(&range));
+        self.heat.forget(chunk_starts(&range));
         self.forget_compiled(range);
     }
 
-    pub fn forget_compiled(&mut self, range: Range<u32>) {
-        self.installed.forget(&range);
-        self.jobs.cancel(|piece| match piece {
-            Piece::Glue => false,
-            Piece::Baseline(unit) => (chunk_start(range.start)..range.end).contains(&unit.start),
-            Piece::Optimized(region) => overlap(&region.span(), &range),
-        });
-        self.heat.retain(|entry, _| !range.contains(entry));
-        self.functions.retain(|pc, _| !range.contains(pc));
+    /// Returns the entries of the regions that were dropped. They must get hot again.
+    pub fn forget_compiled(&mut self, range: Range<u32>) -> Vec<u32> {
+        let entries = [self.installed.forget(&range), self.jobs.cancel(&range)].concat();
+        for entry in &entries {
+            self.heat.entries.remove(entry);
+        }
+        entries
     }
 
+    /// A rewrite also counts against the chunks whose regions reach to it, or they would be built again at once.
     pub fn rewritten(&mut self, pc: u32) {
-        let history = self.histories.entry(chunk_start(pc)).or_default();
-        (history.rewrites, history.samples) = (history.rewrites + 1, 0);
-        self.forget_compiled(pc..pc + 4);
+        let entries = self.forget_compiled(pc..pc + 4);
+        for start in entries.into_iter().chain([pc]).map(chunk_start).collect::<BTreeSet<_>>() {
+            self.heat.history(start).note_rewrite();
+        }
     }
 
     pub fn compile_all(&mut self, progress: &(dyn Fn(usize, usize) + Sync)) -> Result<Compiled, Error> {
@@ -140,46 +116,62 @@ impl Tiers {
 
     /// Provides code for an address that has none, or says to interpret it.
     pub fn resolve(&mut self, pc: u32) -> Result<(), Error> {
-        let (start, shared) = (chunk_start(pc), self.shared.clone());
-        let is_instruction =
-            shared.memory.read_u32(pc).is_ok_and(|word| Effects::of(word, pc).control != Control::Illegal);
         let mut way = Way::Interpret;
-        if is_instruction
-            && self.options.engine != Engine::Interpreter
-            && self.histories.entry(start).or_default().is_settled()
-        {
-            let listed = self.owner(pc).is_some_and(|known| known.profile.is_warm() && known.profile.hot.contains(&pc));
-            if (listed && !self.heat.contains_key(&pc) || self.options.engine == Engine::Optimized)
-                && !self.installed.has_region(pc)
-            {
+        if self.options.engine != Engine::Interpreter && self.may_compile(pc) {
+            if self.wants_region_now(pc) {
                 let job = self.region_job(pc);
                 self.prefetch_unless_cached(&job)?;
                 return self.complete(&job);
             }
-            way = self.baseline_way(pc)?;
+            if self.is_tiered() {
+                self.ask_for_unit(pc)?
+            } else {
+                self.force_unit(pc)?
+            }
+            way = self.installed.way_in(chunk_start(pc), pc).unwrap_or(Way::Interpret);
         }
-        shared.chunks.at(pc).ways[word_index(pc)].set(way);
+        self.shared.chunks.at(pc).set_way(pc, way);
         Ok(())
     }
 
-    fn baseline_way(&mut self, pc: u32) -> Result<Way, Error> {
+    fn may_compile(&mut self, pc: u32) -> bool {
+        self.checks().instruction(&self.shared.memory, pc).is_some() && self.heat.history(pc).is_settled()
+    }
+
+    /// Whether the guest should wait for a region from `pc`. It never waits for one that this boot found hot.
+    fn wants_region_now(&self, pc: u32) -> bool {
+        let listed = self.owner(pc).is_some_and(|known| known.profile.is_warm() && known.profile.hot.contains(&pc));
+        let wanted = self.options.engine == Engine::Optimized || listed && !self.heat.entries.contains_key(&pc);
+        wanted && !self.installed.has_region(pc)
+    }
+
+    /// The default engine leaves a missed entry to the interpreter, and optimizes from there if it is hot.
+    fn ask_for_unit(&mut self, pc: u32) -> Result<(), Error> {
         let start = chunk_start(pc);
-        let entry = |this: &Self| this.installed.units.get(&start).map(|unit| unit.entries.binary_search(&pc));
-        let missed = matches!(entry(self), Some(Err(_))) || self.owner(pc).is_none();
-        let forced = self.options.engine != Engine::Llvm;
-        // The default engine leaves a missed entry to the interpreter, and optimizes from there if it is hot.
-        let opens = missed && forced && !std::mem::replace(&mut self.histories.entry(start).or_default().open, true);
-        if opens || entry(self).is_none() && (forced || !missed) {
-            let job = self.unit_job(start);
-            match forced || self.is_warm() || self.jobs.is_cached(&job) {
-                true => self.complete(&job)?,
-                false => self.jobs.submit(job, Urgency::Ran)?,
-            }
-            if forced && !self.histories[&start].open && matches!(entry(self), Some(Err(_))) {
-                return self.baseline_way(pc);
-            }
+        if self.installed.has_unit(start) || self.owner(pc).is_none() || self.jobs.is_pending(Purpose::Unit(start)) {
+            return Ok(());
         }
-        Ok(entry(self).and_then(Result::ok).map_or(Way::Interpret, |entry| Way::Baseline(entry as u16)))
+        let job = self.unit_job(start);
+        if self.is_warm() || self.jobs.is_cached(&job) {
+            self.complete(&job)
+        } else {
+            self.jobs.submit(job, Urgency::Ran)
+        }
+    }
+
+    /// Compiles the unit around `pc`, and if that has no entry there, again with one at every instruction.
+    fn force_unit(&mut self, pc: u32) -> Result<(), Error> {
+        let start = chunk_start(pc);
+        if !self.installed.has_unit(start) && (self.owner(pc).is_some() || self.heat.history(pc).open) {
+            let job = self.unit_job(start);
+            self.complete(&job)?;
+        }
+        if self.installed.way_in(start, pc).is_none() && !self.heat.history(pc).open {
+            self.heat.history(pc).open = true;
+            let job = self.unit_job(start);
+            self.complete(&job)?;
+        }
+        Ok(())
     }
 
     /// Notes that unoptimized code was running from `pc`, and installs what the workers have finished.
@@ -187,21 +179,16 @@ impl Tiers {
         while let Some(job) = self.jobs.finished() {
             self.complete(&job)?;
         }
-        let start = chunk_start(pc);
-        let Some(history) = self.histories.get_mut(&start) else { return Ok(()) };
-        let was_settled = history.is_settled();
+        let (start, history) = (chunk_start(pc), self.heat.history(pc));
+        let (was_settled, is_first) = (history.is_settled(), history.samples == 0);
         history.samples += 1;
-        let first = history.samples == 1;
-        if !was_settled {
-            if history.is_settled() {
-                self.shared.chunks.at(pc).forget_ways();
-            }
+        if !was_settled && history.is_settled() {
+            self.shared.chunks.at(pc).forget_ways();
+        }
+        if !was_settled || !self.is_tiered() {
             return Ok(());
         }
-        if self.options.engine != Engine::Llvm {
-            return Ok(());
-        }
-        if first && !self.installed.units.contains_key(&start) && self.owner(pc).is_some() {
+        if is_first && !self.installed.has_unit(start) && self.owner(pc).is_some() {
             let job = self.unit_job(start);
             self.jobs.submit(job, Urgency::Sampled)?;
         }
@@ -211,27 +198,24 @@ impl Tiers {
     /// Optimizes a function that has had enough samples. If they go on although it is optimized, a
     /// thread is stuck in one of its loops or came in by another way, so a region starts there too.
     fn warm_up(&mut self, pc: u32) -> Result<(), Error> {
-        let owner = self.known.iter_mut().find(|known| known.module.contains(pc));
-        let around = || owner.as_ref().map_or(pc..pc, |known| known.module.function_around(pc));
-        let function = self.functions.entry(pc).or_insert_with(around).clone();
-        let (entry, words) = if self.installed.has_region(function.start) {
-            (pc, 0)
-        } else {
-            (function.start, function.len() as u32 / 4)
+        let function = self.function_around(pc);
+        let account = self.heat.account(pc, function.as_ref());
+        account.samples += 1;
+        let can_pay = account.can_pay(function.as_ref().map_or(0, Range::len));
+        let (entry, size) = match function {
+            Some(whole) if !self.installed.has_region(whole.start) && self.may_compile(whole.start) => {
+                (whole.start, whole.len())
+            }
+            _ if can_pay && !self.installed.has_region(pc) && self.may_compile(pc) => (pc, 0),
+            _ => return Ok(()),
         };
-        let needed = (words / WORDS_PER_SAMPLE).clamp(HOT.start, HOT.end)
-            * owner.as_ref().map_or(1, |known| known.profile.caution());
-        let heat = self.heat.entry(entry).or_default();
-        *heat += 1;
-        let is_instruction = |word| Effects::of(word, entry).control != Control::Illegal;
-        if *heat != needed || self.installed.has_region(entry) {
+        let needed = heat::samples_needed(size) * self.owner(pc).map_or(1, |known| known.profile.caution());
+        let samples = self.heat.entries.entry(entry).or_default();
+        *samples += 1;
+        if *samples != needed {
             return Ok(());
         }
-        if !self.shared.memory.read_u32(entry).is_ok_and(is_instruction) {
-            self.functions.insert(pc, pc..pc);
-            return Ok(());
-        }
-        if let Some(known) = owner {
+        if let Some(known) = self.known.iter_mut().find(|known| known.module.contains(pc)) {
             known.profile.hot.insert(entry);
         }
         let job = self.region_job(entry);
@@ -240,7 +224,7 @@ impl Tiers {
 
     /// If one region that the profile lists is missing, the others probably are, so workers start on them.
     fn prefetch_unless_cached(&mut self, job: &Job) -> Result<(), Error> {
-        if self.options.engine != Engine::Llvm || self.prefetched || self.jobs.is_cached(job) {
+        if !self.is_tiered() || self.prefetched || self.jobs.is_cached(job) {
             return Ok(());
         }
         self.prefetched = true;
@@ -249,7 +233,7 @@ impl Tiers {
             .iter()
             .flat_map(|known| known.profile.hot.iter().filter(|&&entry| known.module.is_function(entry)));
         for entry in listed.copied().filter(|&entry| !self.installed.has_region(entry)).collect::<Vec<_>>() {
-            if self.shared.memory.access(entry) == cellrig_memory::Access::Read {
+            if self.shared.memory.access(entry) == Access::Read && self.may_compile(entry) {
                 let job = self.region_job(entry);
                 self.jobs.submit(job, Urgency::Region)?;
             }
@@ -261,10 +245,21 @@ impl Tiers {
         while let Some(job) = if self.is_warm() { self.jobs.latest() } else { self.jobs.finished() } {
             self.jobs.complete(&job)?;
         }
-        for known in self.known.iter().filter(|_| self.options.engine == Engine::Llvm) {
+        for known in self.known.iter().filter(|_| self.is_tiered()) {
             known.profile.store(&self.cache, &known.module);
         }
         Ok(Statistics { interpreted_instructions: self.shared.interpreted.get(), ..self.jobs.statistics.clone() })
+    }
+
+    fn forget_modules(&mut self, is_gone: impl Fn(&Module) -> bool) {
+        let keeps_profiles = self.is_tiered();
+        for known in self.known.extract_if(.., |known| is_gone(&known.module)).filter(|_| keeps_profiles) {
+            known.profile.store(&self.cache, &known.module);
+        }
+    }
+
+    fn is_tiered(&self) -> bool {
+        self.options.engine == Engine::Llvm
     }
 
     fn is_warm(&self) -> bool {
@@ -273,6 +268,11 @@ impl Tiers {
 
     fn owner(&self, pc: u32) -> Option<&Known> {
         self.known.iter().find(|known| known.module.contains(pc))
+    }
+
+    fn function_around(&self, pc: u32) -> Option<Range<u32>> {
+        let module = &self.owner(pc)?.module;
+        Some(module.function_around(pc)).filter(|function| module.is_function(function.start))
     }
 
     fn checks(&self) -> Checks {
@@ -285,7 +285,7 @@ impl Tiers {
     }
 
     fn unit_job(&mut self, start: u32) -> Arc<Job> {
-        let (checks, open) = (self.checks(), self.histories.get(&start).is_some_and(|history| history.open));
+        let (checks, open) = (self.checks(), self.heat.history(start).open);
         self.jobs.job(Purpose::Unit(start), || {
             let modules: Vec<_> = self.known.iter().map(|known| &known.module).collect();
             Piece::Baseline(Unit::new(&self.shared.memory, start, (!open).then_some(&modules), checks))
@@ -293,13 +293,17 @@ impl Tiers {
     }
 
     fn region_job(&mut self, entry: u32) -> Arc<Job> {
-        let (checks, module) =
-            (self.checks(), self.known.iter().map(|known| &known.module).find(|module| module.contains(entry)));
-        let whole = self.options.engine == Engine::Llvm || module.is_some_and(|module| module.is_function(entry));
-        let limit = if whole { Region::LIMIT } else { FRAGMENT };
-        self.jobs.job(Purpose::Region(entry), || {
+        let (checks, function) = (self.checks(), self.function_around(entry));
+        let is_whole = function.as_ref().is_some_and(|function| function.start == entry);
+        let limit = if is_whole || self.is_tiered() { Region::LIMIT } else { FRAGMENT };
+        let job = self.jobs.job(Purpose::Region(entry), || {
+            let module = self.known.iter().map(|known| &known.module).find(|module| module.contains(entry));
             Piece::Optimized(Region::new(&self.shared.memory, module, entry, limit, checks))
-        })
+        });
+        if !is_whole {
+            self.heat.account(entry, function.as_ref()).spent += job.plan.guest_bytes() / 4;
+        }
+        job
     }
 
     fn need_glue(&mut self) -> Result<(), Error> {

@@ -5,7 +5,7 @@ use crate::{
     Error,
     analysis::Module,
     plan::{Checks, Piece, Plan, Unit},
-    runtime::{CHUNK_WORDS, chunk_start},
+    runtime::{CHUNK_WORDS, chunk_starts},
 };
 use cellrig_jit::Cache;
 use cellrig_memory::Memory;
@@ -34,7 +34,7 @@ struct Summary {
 impl Whole<'_> {
     pub fn compile(&self, jobs: usize, progress: &(dyn Fn(usize, usize) + Sync)) -> Result<Compiled, Error> {
         let ranges = || self.modules.iter().flat_map(|module| &module.ranges);
-        let chunks = ranges().flat_map(|range| (chunk_start(range.start)..range.end).step_by(4 * CHUNK_WORDS as usize));
+        let chunks = ranges().flat_map(|range| chunk_starts(range).step_by(4 * CHUNK_WORDS as usize));
         let chunks = Vec::from_iter(chunks.collect::<BTreeSet<_>>());
         let (next, done) = (AtomicUsize::new(0), AtomicUsize::new(0));
         let work = || -> Result<Vec<_>, Error> {

@@ -26,12 +26,11 @@ pub fn baseline(ir: Ir, unit: &Unit) {
     let (cpu, parameters) = CpuValue::function(ir, ENTRY, (signature, Convention::C));
     // A unit has hundreds of returns, and each would restore the registers. Its caller does that instead.
     let saves_nothing = ir.context().create_string_attribute("no_callee_saved_registers", "");
-    ir.current_block().get_parent().expect("it is attached").add_attribute(AttributeLoc::Function, saves_nothing);
-    let (nowhere, labels): (_, Vec<_>) = (ir.block(), blocks.iter().map(|_| ir.block()).collect());
+    ir.current_function().add_attribute(AttributeLoc::Function, saves_nothing);
+    let nowhere = ir.aside(|| ir.unreachable());
+    let labels: Vec<_> = blocks.iter().map(|_| ir.block()).collect();
     let label_of = |pc| labels[blocks.binary_search_by_key(&pc, |block| block.start).expect("an entry starts a block")];
     ir.switch(ir.wrap(parameters[0]), &(0..).zip(unit.entries().map(label_of)).collect::<Vec<_>>(), nowhere);
-    ir.enter(nowhere);
-    ir.unreachable();
 
     let mut t = Translator::new(ir, cpu, unit.checks, None);
     for (index, block) in blocks.iter().enumerate() {
@@ -86,14 +85,10 @@ impl<'c> Way<'c> {
     /// A block that follows it. All instructions must have been charged.
     fn as_label(self, t: &mut Translator<'c>) -> BasicBlock<'c> {
         self.label.filter(|_| self.stop == Stop::Continue).unwrap_or_else(|| {
-            let (here, label) = (t.ir.current_block(), t.ir.block());
-            t.ir.enter(label);
-            t.aside(|t| {
+            t.cold_block(|t| {
                 t.state.budget = None; // A value that outlived its block would be spilled.
                 self.follow(t);
-            });
-            t.ir.enter(here);
-            label
+            })
         })
     }
 }

@@ -28,16 +28,14 @@ impl<'c> Translator<'c> {
 
     /// Gives the host's frames up if its stack is nearly full.
     pub fn check_stack(&mut self, pc: u32) {
-        let (ir, full) = (self.ir, self.ir.block());
+        let ir = self.ir;
+        let full = self.cold_block(|this| this.abandon(ir.value(pc), RegSet::ALL, Stop::Continue));
         let top = ir.intrinsic("llvm.stacksave", &[ir.pointer_type()], &[]).into_pointer_value();
         let top = ir.builder().build_ptr_to_int(top, scalar::<u64>(ir).into_int_type(), "").expect("a position");
         ir.rarely(ir.wrap::<u64, 1>(top.into()).lt(self.cpu.load(offset_of!(Context, stack_limit))), full);
-        let here = ir.current_block();
-        ir.enter(full);
-        self.aside(|this| this.abandon(ir.value(pc), RegSet::ALL, Stop::Continue));
-        ir.enter(here);
     }
 
+    /// Calls a guest function as a host function, and goes on once it has returned to `returns_to`.
     pub fn call(&mut self, target: Target<Ir<'c>>, is_slice_point: bool, returns_to: u32) {
         let (code, expected) = (self.code_at(target, is_slice_point), self.word(returns_to.into()).raw);
         let call = self.transfer(code, target.address(self.ir), expected, RegSet::ALL);
@@ -49,25 +47,24 @@ impl<'c> Translator<'c> {
     /// Goes on in other code, which returns to this function's caller.
     pub fn leave(&mut self, target: Target<Ir<'c>>, is_slice_point: bool) {
         let code = self.code_at(target, is_slice_point);
-        let call = self.transfer(code, target.address(self.ir), self.expected(), RegSet::ALL);
-        self.ir.give_by_jump(call);
+        self.jump(code, target, self.expected());
     }
 
+    /// A guest return. It is the host's too, unless the caller expects another address or the budget is spent.
     pub fn give_back(&mut self, target: Target<Ir<'c>>) {
-        let (ir, [paused, astray]) = (self.ir, [self.ir.block(), self.ir.block()]);
+        let ir = self.ir;
         self.flush(RegSet::ALL - RegSet::of(&PASSED));
         self.charge_but(0);
         let results = [self.budget().raw, self.get(RETURNED[0]).raw, self.get(RETURNED[1]).raw];
-        ir.rarely(self.get(Reg::LR).ne(ir.wrap(self.expected())), astray);
+        let is_astray = self.get(Reg::LR).ne(ir.wrap(self.expected()));
+        let paused = self.cold_block(|this| this.jump(this.cpu.load_pointer(PAUSE).into(), target, this.expected()));
+        let astray = self.cold_block(|this| {
+            let code = this.or_pause(this.cpu.load_pointer(BRIDGE).into());
+            this.jump(code, target, ir.value(FROM_DISPATCHER).raw);
+        });
+        ir.rarely(is_astray, astray);
         ir.rarely(self.budget().le(0), paused);
         ir.give(&results);
-        for (label, expected) in [(paused, self.expected()), (astray, ir.value(FROM_DISPATCHER).raw)] {
-            ir.enter(label);
-            let code = self.cpu.load_pointer(if label == paused { PAUSE } else { BRIDGE }).into();
-            let code = if label == paused { code } else { self.or_pause(code) };
-            let call = self.transfer(code, target.address(ir), expected, RegSet::ALL);
-            ir.give_by_jump(call);
-        }
     }
 
     /// Has a dispatcher go on from `pc`, as `stop` says.
@@ -108,6 +105,7 @@ impl<'c> Translator<'c> {
         self.expected.expect("only optimized code calls")
     }
 
+    /// Puts in the context all that Rust code may look at.
     fn publish(&mut self, pc: V<'c, u32>, observable: RegSet) {
         self.flush(observable);
         self.charge_but(0);
@@ -115,6 +113,7 @@ impl<'c> Translator<'c> {
         self.cpu.store(PC, pc.raw);
     }
 
+    /// Tells the context which registers it is not given.
     fn note_stale(&self, observable: RegSet) {
         let operands = RegSet::of(&[0, 1, 2].map(Reg::last_operand));
         let stale = RegSet::ALL - observable - UNHELD - operands;
@@ -136,10 +135,17 @@ impl<'c> Translator<'c> {
         if is_slice_point { self.or_pause(code) } else { code }
     }
 
+    /// `code`, or if the budget is spent, the glue that lets the slice end first.
     fn or_pause(&mut self, code: Raw<'c>) -> Raw<'c> {
         self.ir.select::<u64, 1>(self.budget().le(0).raw, [self.cpu.load_pointer(PAUSE).into(), code])
     }
 
+    fn jump(&mut self, code: Raw<'c>, target: Target<Ir<'c>>, expected: Raw<'c>) {
+        let call = self.transfer(code, target.address(self.ir), expected, RegSet::ALL);
+        self.ir.give_by_jump(call);
+    }
+
+    /// Calls an optimized function, or glue that takes its place.
     fn transfer(&mut self, code: Raw<'c>, pc: V<'c, u32>, expected: Raw<'c>, observable: RegSet) -> CallSiteValue<'c> {
         self.flush(observable - RegSet::of(&PASSED));
         self.charge_but(0);

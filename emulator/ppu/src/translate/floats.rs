@@ -39,16 +39,14 @@ struct Suspect<'c> {
 }
 
 impl<'c> Translator<'c> {
+    /// Makes sure that the host's float mode suits a kind of arithmetic.
     pub fn need_mode(&mut self, wanted: HostMode) {
         if self.state.mode != wanted {
-            let (ir, change) = (self.ir, self.ir.block());
-            ir.rarely((self.cpu.load::<u8, 1>(offset_of!(Context, host_mode)) & wanted.0).eq(0), change);
-            let after = ir.current_block();
-            ir.enter(change);
-            self.cpu.call_keeping("keeping_host_mode", &[ir.value(u32::from(wanted.0)).raw], &[]);
+            let (ir, present) = (self.ir, self.cpu.load::<u8, 1>(offset_of!(Context, host_mode)));
+            ir.detour((present & wanted.0).eq(0), || {
+                self.cpu.call_keeping("keeping_host_mode", &[ir.value(u32::from(wanted.0)).raw], &[]);
+            });
             self.state.mode = wanted;
-            ir.jump(after);
-            ir.enter(after);
         }
     }
 
@@ -107,6 +105,7 @@ impl<'c> Translator<'c> {
     fn arithmetic(&mut self, Operation { kind, single }: Operation, registers: [Reg; 3]) -> (Number<'c>, [Raw<'c>; 3]) {
         self.checkpoint();
         let (mut operands, mut small_factors) = ([None; 3], Vec::new());
+        // See `Needs::differenced`. An operand that has been tested as an addend is not tested again.
         let coarsens = !self.current.differenced.is_empty()
             && self.current.differenced.iter().all(|register| self.number(register).floor != Floor::Addend);
         for index in kind.operands() {

@@ -3,6 +3,7 @@
 
 use super::{
     Raw,
+    abi::PASSED,
     graph::Loop,
     held::{Held, State, UNHELD},
     needs::Needs,
@@ -59,8 +60,7 @@ impl<'c> Contract<'c> {
             (false, true, false) => HostMode::VECTOR,
             _ => HostMode::DEFAULT,
         };
-        let dirty =
-            if body.calls { wanted & (body.writes | RegSet::of(&super::abi::PASSED)) } else { wanted & body.writes };
+        let dirty = if body.calls { wanted & (body.writes | RegSet::of(&PASSED)) } else { wanted & body.writes };
         Self {
             carried: wanted.iter().map(|register| (register, form(register))).collect(),
             common: State { dirty, budget_is_dirty: true, mode, ..State::default() },

@@ -1,7 +1,7 @@
 //! Float registers as host singles and doubles, with what is known about how small they can be.
 
 use super::{Raw, V, abi::scalar, held::Held, translator::Translator};
-use crate::Reg;
+use crate::{Reg, fpu::REBIAS};
 use cellrig_jit::lanes::Backend;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -24,13 +24,17 @@ pub enum Floor {
     Factor,
 }
 
-/// From a single's biased exponent to a double's.
-const REBIAS: u64 = 1023 - 127;
-
 impl Floor {
     /// The least biased exponent that proves it.
     pub fn exponent(self, single: bool) -> u64 {
-        (if single { [0, 1, 24, 87] } else { [0, 1, 53, 564] })[self as usize]
+        let (precision, bias) = if single { (24, 127) } else { (53, 1023) };
+        match self {
+            Self::None => 0,
+            Self::Normal => 1,
+            // The number's lowest bit must be worth the least normal number, or the root of that.
+            Self::Addend => precision,
+            Self::Factor => precision + bias / 2,
+        }
     }
 
     /// The same for a double that is to become a single.

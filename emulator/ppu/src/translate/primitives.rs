@@ -97,13 +97,13 @@ impl<'c> Machine for Translator<'c> {
     }
 
     fn set(&mut self, register: Reg, value: V<'c, u64>) {
-        match UNHELD.contains(register) {
-            true => self.set_unheld(register, value),
-            // A register that nobody could observe may have been spoilt in the context.
-            false
-                if self.current.observable.contains(register)
-                    && self.state.find(register) == Some(Held::Plain(value.raw)) => {}
-            false => self.state.write(register, Held::Plain(value.raw)),
+        if UNHELD.contains(register) {
+            return self.set_unheld(register, value);
+        }
+        let held = Held::Plain(value.raw);
+        // A register that nobody could observe may have been spoilt in the context, though its value is held.
+        if self.state.find(register) != Some(held) || !self.current.observable.contains(register) {
+            self.state.write(register, held);
         }
     }
 

@@ -3,6 +3,7 @@
 use super::{
     Raw, V,
     abi::CpuValue,
+    floats::Doubts,
     held::State,
     needs::{Analysis, Needs},
 };
@@ -30,13 +31,13 @@ pub struct Translator<'c> {
     /// Where to give up to. Since it was made, nothing has been written to memory or to the context.
     checkpoint: Option<BasicBlock<'c>>,
     /// Float results since the checkpoint that may be wrong.
-    pub doubts: super::floats::Doubts<'c>,
+    pub doubts: Doubts<'c>,
     /// The code being built seldom runs, so it is better small than quick.
     pub cold: bool,
 }
 
 /// The instruction that is being translated, or that is about to be.
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 pub struct Current<'c> {
     pub pc: u32,
     pub word: u32,
@@ -77,8 +78,7 @@ impl<'c> Translator<'c> {
     }
 
     fn instruction(&mut self, effects: &Effects) -> Flow<Ir<'c>> {
-        let (ir, Current { pc, word, .. }) = (self.ir, &self.current);
-        let (pc, word, optimized) = (*pc, *word, self.expected.is_some());
+        let (ir, optimized, Current { pc, word, .. }) = (self.ir, self.expected.is_some(), self.current);
         if self.checks.breakpoints {
             let site = ir.load::<u64, 1>(self.cpu.entry(ir.value(pc)));
             self.stop_if(site.eq(Stop::Breakpoint as u64), Stop::Breakpoint);
@@ -142,18 +142,20 @@ impl<'c> Translator<'c> {
 
     /// A block that hands the thread to the dispatcher as it is before the current instruction.
     fn exit(&mut self, stop: Stop) -> BasicBlock<'c> {
-        let (ir, Current { pc, observable, .. }) = (self.ir, &self.current);
-        let (pc, observable, here, exit) = (ir.value(*pc), *observable, ir.current_block(), ir.block());
-        ir.enter(exit);
-        self.aside(|this| match this.expected {
+        let (pc, observable) = (self.ir.value(self.current.pc), self.current.observable);
+        self.cold_block(|this| match this.expected {
             Some(_) => this.abandon(pc, observable, stop),
             None => {
                 this.flush(observable);
                 this.give_outcome(pc, stop);
             }
-        });
-        ir.enter(here);
-        exit
+        })
+    }
+
+    /// A block that seldom runs, and that goes on from the present state.
+    pub fn cold_block(&mut self, build: impl FnOnce(&mut Self)) -> BasicBlock<'c> {
+        let ir = self.ir;
+        ir.aside(|| self.aside(build))
     }
 
     /// Builds a path that seldom runs, and that leaves the state of the usual one as it is.

@@ -12,9 +12,10 @@ use crate::{
     Op,
     check::{
         Scene,
-        executable::{ALWAYS, CTR, LR, at, load_constant},
+        assembly::{ALWAYS, at, load_constant},
     },
     disassemble,
+    isa::spr::{CTR, LR},
 };
 use cellrig_memory::Access;
 use std::ops::Range;
@@ -27,6 +28,9 @@ const SAVED: Range<u32> = 0x10_0800..0x10_1000;
 const FRAMES: Range<u32> = 0x20_0000..0x24_0000;
 const DEEPEST_LOOP: u32 = 2;
 
+/// The BO of `bdnz`, and of a branch that is taken if its bit is set.
+const WHILE_COUNTING: u32 = 16;
+const IF_SET: u32 = 12;
 const NOP: u32 = 0x6000_0000;
 
 pub struct Assembled {
@@ -223,13 +227,14 @@ impl<'a> Assembler<'a> {
         self.emit(Op::Rldicl, &[2, 2, 0, 64 - FRAMES.len().ilog2()]);
         self.emit(Op::Oris, &[2, 2, FRAMES.start >> 16]);
         self.emit(Op::Ld, &[counter, slot]);
-        self.emit(
-            if by_ctr { Op::Mtspr } else { Op::Cmpi },
-            &if by_ctr { vec![CTR, counter] } else { vec![field, 0, counter, 1] },
-        );
+        if by_ctr {
+            self.emit(Op::Mtspr, &[CTR, counter]);
+        } else {
+            self.emit(Op::Cmpi, &[field, 0, counter, 1]);
+        }
         self.emit(Op::Addi, &[counter, counter, !0]);
         self.emit(Op::Std, &[counter, slot]);
-        self.emit(Op::Bc, &[if by_ctr { 16 } else { 12 }, 4 * field + 1, head.wrapping_sub(self.pc())]);
+        self.emit(Op::Bc, &[if by_ctr { WHILE_COUNTING } else { IF_SET }, 4 * field + 1, head.wrapping_sub(self.pc())]);
     }
 
     /// A jump through a table that follows it, as compilers write it.

@@ -8,13 +8,13 @@ use super::{
 use crate::{
     Control, Effects, Instruction, Op, Operand, Reg, RegSet,
     check::{
+        assembly::at,
         bench::HARMLESS_CALL,
-        executable::{CTR, LR, VRSAVE, XER, at},
         trace::{inputs, is_string, named_registers, touches_memory, updates},
     },
+    isa::spr::*,
 };
 
-const TIME_BASE: [u32; 2] = [268, 269];
 /// The bit of TO that traps on equal operands.
 const EQUAL: u32 = 4;
 /// A prime above the number of rows, so that a sweep mixes families and misses none.
@@ -45,10 +45,6 @@ pub fn rows(theme: Theme) -> Vec<Op> {
         }
     };
     Op::ROWS.iter().map(|row| row.op).filter(belongs).collect()
-}
-
-fn number(register: Reg, file: fn(u32) -> Reg) -> Option<u32> {
-    (0..32).find(|&index| file(index) == register)
 }
 
 fn with(word: u32, operand: Operand, value: u32) -> u32 {
@@ -132,8 +128,8 @@ impl Assembler<'_> {
             Operand::Gpr(_) | Operand::Fpr(_) | Operand::Vr(_) => self.register(),
             Operand::Base => self.dice.pick(&[0, 1, 1, 1]) * self.register(),
             Operand::Offset(_) => at(self.base(), self.dice.integer(16) as u32),
-            Operand::Spr if op == Op::Mftb => self.dice.pick(&TIME_BASE),
-            Operand::Spr if op == Op::Mfspr => self.dice.pick(&[XER, XER, LR, CTR, VRSAVE, TIME_BASE[0]]),
+            Operand::Spr if op == Op::Mftb => self.dice.pick(&[TIME_BASE, TIME_BASE_UPPER]),
+            Operand::Spr if op == Op::Mfspr => self.dice.pick(&[XER, XER, LR, CTR, VRSAVE, TIME_BASE]),
             Operand::Spr => self.dice.pick(&[XER, XER, LR, CTR, VRSAVE]),
             // With a record bit, a float instruction runs natively.
             Operand::Rc if op.row().mnemonic.starts_with('f') => self.dice.percent(6).into(),
@@ -149,11 +145,11 @@ impl Assembler<'_> {
         let (effects, helper) = (Effects::of(word & !1, 0), self.register());
         let mut fresh: Vec<_> = inputs(word).iter().filter(|_| self.dice.percent(self.style.loads)).collect();
         // Special registers first, since they are set through a general one.
-        fresh.sort_by_key(|&register| number(register, Reg::gpr).is_some());
+        fresh.sort_by_key(|&register| register.number_in(Reg::gpr).is_some());
         for register in fresh {
-            if let Some(index) = number(register, Reg::gpr) {
+            if let Some(index) = register.number_in(Reg::gpr) {
                 self.load_integer(index);
-            } else if let Some(index) = number(register, Reg::fpr) {
+            } else if let Some(index) = register.number_in(Reg::fpr) {
                 let single = effects.floats.singles.contains(register) || self.style.theme == Theme::Singles;
                 let (load, area, size) = if self.dice.percent(if single { 97 } else { 10 }) {
                     (Op::Lfs, SINGLES, 4)
@@ -162,11 +158,11 @@ impl Assembler<'_> {
                 };
                 let place = self.dice.place(area, size);
                 self.emit(load, &[index, at(2, place)]);
-            } else if let Some(index) = number(register, Reg::vr) {
+            } else if let Some(index) = register.number_in(Reg::vr) {
                 let place = self.dice.place(if effects.floats.vector { SINGLES } else { VECTORS }, 16);
                 self.emit(Op::Addi, &[helper, 0, place]);
                 self.emit(Op::Lvx, &[index, 2, helper]);
-            } else if let Some(field) = number(register, Reg::cr) {
+            } else if let Some(field) = register.number_in(Reg::cr) {
                 self.load_integer(helper);
                 self.emit(Op::Mtcrf, &[0x80 >> field, helper]);
             } else if register == Reg::CARRY {
@@ -232,15 +228,15 @@ impl Assembler<'_> {
             let read = match register {
                 _ if !self.dice.percent(self.style.stores) => continue,
                 Reg::CARRY | Reg::OVERFLOW => Op::Mfspr,
-                _ if number(register, Reg::cr).is_some() => Op::Mfcr,
+                _ if register.number_in(Reg::cr).is_some() => Op::Mfcr,
                 _ => Op::Std,
             };
-            if let Some(index) = number(register, Reg::gpr) {
+            if let Some(index) = register.number_in(Reg::gpr) {
                 self.emit(Op::Std, &[index, at(2, place)]);
-            } else if let Some(index) = number(register, Reg::fpr) {
+            } else if let Some(index) = register.number_in(Reg::fpr) {
                 let single = effects.floats.singles.contains(register) && self.dice.percent(70);
                 self.emit(if single { Op::Stfs } else { Op::Stfd }, &[index, at(2, place)]);
-            } else if let Some(index) = number(register, Reg::vr) {
+            } else if let Some(index) = register.number_in(Reg::vr) {
                 self.emit(Op::Addi, &[helper, 0, place]);
                 self.emit(Op::Stvx, &[index, 2, helper]);
             } else if read != Op::Std && self.dice.percent(50) {

@@ -6,6 +6,7 @@ use crate::{
     check::{Step, fuzz::SCRATCH, trace::updates},
     decode,
     fpu::{self, status},
+    isa::spr,
 };
 
 /// For a row that QEMU cannot judge: why, and what does.
@@ -43,7 +44,7 @@ pub fn comparable(mut step: Step) -> Option<Step> {
     let loads_over = |count: u32, register: u32| (register + 32 - rt) % 32 < count.div_ceil(4);
     let is_undefined = match op {
         _ if checked_elsewhere(op).is_some() || Effects::of(step.word, 0).control == Control::Illegal => true,
-        Mfspr => matches!(i.spr(), 268 | 269),
+        Mfspr => matches!(i.spr(), spr::TIME_BASE | spr::TIME_BASE_UPPER),
         Lmw => ra >= rt,
         Lswi => loads_over((rb + 31) % 32 + 1, ra),
         Lswx => [ra, rb].into_iter().any(|register| loads_over(before.xer() & 0x7f, register)),
@@ -61,7 +62,7 @@ pub fn comparable(mut step: Step) -> Option<Step> {
         Mtfsfi => {
             i.bits(6, 3) >= 5 && i.bits(16, 4) << (28 - 4 * i.bits(6, 3)) & (status::ENABLES | status::UNWRITABLE) != 0
         }
-        Mtfsf => before.fpr[rb as usize] as u32 & (status::ENABLES | 0x804) != 0,
+        Mtfsf => before.fpr[rb as usize] as u32 & (status::ENABLES | status::ABSENT) != 0,
         // QEMU takes the reciprocal of zero to be a half.
         Fres if before.fpr[rb as usize] << 1 == 0 => true,
         // The count must be the same in every byte.
@@ -122,12 +123,10 @@ pub fn excuse(op: Op, step: &Step, ours: &Registers, theirs: &mut Registers) {
         }
         // Only one element is defined.
         Lvebx | Lvehx | Lvewx => {
-            let size = if op == Lvebx {
-                1
-            } else if op == Lvehx {
-                2
-            } else {
-                4
+            let size = match op {
+                Lvebx => 1,
+                Lvehx => 2,
+                _ => 4,
             };
             let element = !(u128::MAX >> (8 * size)) >> (8 * (step.address().unwrap_or(0) & 15 & !(size - 1)));
             theirs.vr[target] = theirs.vr[target] & element | ours.vr[target] & !element;

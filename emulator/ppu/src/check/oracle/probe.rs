@@ -7,10 +7,13 @@ use crate::{
     Instruction, Op, Operand, Registers,
     check::{
         Scene, Step,
-        executable::{ALWAYS, CTR, LR, VRSAVE, XER, at, elf, image, image_of, load_constant, restore},
+        assembly::{ALWAYS, at, load_constant},
+        executable::elf,
         fuzz::SCRATCH,
+        image,
     },
     decode,
+    isa::spr::{CTR, LR, VRSAVE, XER},
 };
 use cellrig_memory::Access;
 use std::ops::Range;
@@ -47,17 +50,7 @@ pub struct Record<'a> {
 impl<'a> Record<'a> {
     pub fn all(output: &'a [u8]) -> impl Iterator<Item = Self> {
         output.chunks(RECORD as usize).map(|bytes| {
-            let word = |offset: u32| u64::from_be_bytes(*bytes[offset as usize..].first_chunk().expect("in the image"));
-            let vector = |offset| u128::from(word(offset)) << 64 | u128::from(word(offset + 8));
-            let mut registers = Registers::default();
-            registers.gpr = std::array::from_fn(|index| word(image::GPR + 8 * index as u32));
-            registers.fpr = std::array::from_fn(|index| word(image::FPR + 8 * index as u32));
-            registers.vr = std::array::from_fn(|index| vector(image::VR + 16 * index as u32));
-            [registers.lr, registers.ctr, registers.vrsave] = [LR, CTR, VRSAVE].map(|spr| word(image::special(spr)));
-            registers.set_xer(word(image::special(XER)) as u32);
-            registers.set_cr(word(image::CR) as u32);
-            registers.set_fpscr(word(image::FPSCR) as u32);
-            registers.set_vscr(vector(image::VSCR) as u32);
+            let mut registers = image::read(bytes);
             let taken = std::mem::take(&mut registers.gpr[1]) != 0;
             Self { registers, scratch: &bytes[image::SIZE as usize..], taken }
         })
@@ -149,7 +142,7 @@ fn before(step: &Step, record: u32, target: u32) -> Vec<u8> {
     for line in step.lines.iter().filter(|line| SCRATCH.contains(&line.address)) {
         scratch[(line.address - SCRATCH.start) as usize..][..line.bytes.len()].copy_from_slice(&line.bytes);
     }
-    [image_of(&registers), scratch].concat()
+    [image::of(&registers), scratch].concat()
 }
 
 /// A conditional store that had a reservation is given one on its own address.
@@ -178,7 +171,7 @@ fn copy_scratch(to_record: bool) -> Vec<u32> {
 
 /// Leaves the link register's value in r1.
 fn load() -> Vec<u32> {
-    [copy_scratch(false), restore(2, &[XER, CTR, VRSAVE]), vec![Op::Bclr.encode(&[ALWAYS])]].concat()
+    [copy_scratch(false), image::restore(2, &[XER, CTR, VRSAVE]), vec![Op::Bclr.encode(&[ALWAYS])]].concat()
 }
 
 /// Takes the link register's value from r1.

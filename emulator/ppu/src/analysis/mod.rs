@@ -4,7 +4,13 @@
 //! Nothing rests on it being right. A missed entry is interpreted until it has been compiled, and a
 //! false one costs a little code. What is kept is two bits for each word.
 
-use crate::{Instruction, Op, decode};
+mod addresses;
+mod tables;
+
+pub use tables::jump_targets;
+
+use crate::{Instruction, Op};
+use addresses::Addresses;
 use cellrig_memory::{Access, Memory};
 use std::{collections::BTreeSet, ops::Range};
 
@@ -14,11 +20,14 @@ const BCTR: u32 = 0x4e80_0420;
 const SC: u32 = 0x4400_0002;
 /// The upper half of `li r11, NUMBER`.
 const LOAD_R11: u32 = 0x3960;
+// Primary opcodes, which are quicker to test in a whole title than to decode.
+const B: u32 = Op::B.row().opcode >> 26;
+const BC: u32 = Op::Bc.row().opcode >> 26;
 
 /// A module, as the loader knows it.
 #[derive(Clone, Debug, Default)]
 pub struct Code {
-    /// Executable sections, or segments if it has none.
+    /// Executable sections, or segments if it has none. No two overlap.
     pub ranges: Vec<Range<u32>>,
     /// Where functions are known to start.
     pub functions: Vec<u32>,
@@ -73,12 +82,17 @@ impl Module {
 
     /// From the last function start at or before an address of the module to the next one.
     pub fn function_around(&self, address: u32) -> Range<u32> {
-        let span = &self.functions.span;
-        let words = |range: Range<u32>| (range.start / 4..range.end / 4).map(|word| 4 * word);
-        let near = address.saturating_sub(FUNCTION_REACH).max(span.start)
-            ..address.saturating_add(FUNCTION_REACH).min(span.end);
-        let start = words(near.start..address + 4).rfind(|&word| self.is_function(word));
-        start.unwrap_or(address)..words(address + 4..near.end).find(|&word| self.is_function(word)).unwrap_or(near.end)
+        let (after, limit) = (address + 4, address.saturating_add(FUNCTION_REACH).min(self.functions.span.end));
+        let start = self.functions.within(address.saturating_sub(FUNCTION_REACH)..after).next_back();
+        start.unwrap_or(address)..self.functions.within(after..limit).next().unwrap_or(limit)
+    }
+
+    pub fn overlaps(&self, range: &Range<u32>) -> bool {
+        self.ranges.iter().any(|code| overlap(code, range))
+    }
+
+    pub fn lies_within(&self, range: &Range<u32>) -> bool {
+        self.ranges.iter().all(|code| range.start <= code.start && code.end <= range.end)
     }
 
     fn add_function(&mut self, address: u32) {
@@ -108,13 +122,13 @@ impl Module {
         for (pc, word) in self.ranges.clone().iter().flat_map(|range| words(memory, range)) {
             let i = Instruction(word);
             match word >> 26 {
-                18 if i.rc() && i.target(6, pc) != pc + 4 => self.add_function(i.target(6, pc)),
-                18 => self.entries.insert(i.target(6, pc)),
-                16 => self.entries.insert(i.target(16, pc)),
+                B if i.rc() && i.target(6, pc) != pc + 4 => self.add_function(i.target(6, pc)),
+                B => self.entries.insert(i.target(6, pc)),
+                BC => self.entries.insert(i.target(16, pc)),
                 // No instruction, so perhaps a pointer in constants that share the code's segment.
                 0 => self.entries.insert(word),
-                14 if word >> 16 == LOAD_R11 => number = Some(word as u16),
-                17 if word == SC => self.system_calls.extend(number.take()),
+                _ if word >> 16 == LOAD_R11 => number = Some(word as u16),
+                _ if word == SC => self.system_calls.extend(number.take()),
                 _ if word == BCTR => indirect_jumps.push(pc),
                 _ => {}
             }
@@ -138,30 +152,8 @@ impl Module {
     }
 }
 
-/// Where the indirect jump at `pc` goes within its function: nowhere if it is a tail call, and `None`
-/// if that is unknown. Compilers for the PPU put the table right after the jump, as addresses or as
-/// offsets from itself.
-pub fn jump_targets(memory: &Memory, pc: u32) -> Option<Vec<u32>> {
-    let table = pc + 4;
-    let (mut targets, mut end) = (Vec::new(), table.saturating_add(FUNCTION_REACH));
-    for place in (table..end).step_by(4) {
-        let word = memory.read_u32(place).ok().filter(|_| place < end).unwrap_or(0);
-        let plausible = |target: &u32| {
-            target.is_multiple_of(4) && target.abs_diff(pc) < FUNCTION_REACH && !(table..=place).contains(target)
-        };
-        let readable = |target: &u32| memory.read_u32(*target).ok().and_then(decode).is_some();
-        // A small address could be an offset too, but then the offset would not be the nearer of the two.
-        let candidates = [table.wrapping_add(word), word].into_iter().filter(plausible).filter(readable);
-        let Some(target) = candidates.min_by_key(|target| target.abs_diff(pc)) else { break };
-        end = if target > place { end.min(target) } else { end };
-        targets.push(target);
-    }
-    targets.sort_unstable();
-    targets.dedup();
-    // A call through a descriptor loads the callee's TOC into r2 just before it jumps.
-    let loads_toc = |word: u32| matches!(decode(word), Some(Op::Lwz | Op::Ld)) && Instruction(word).bits(6, 5) == 2;
-    let is_tail_call = || (1..=8).filter_map(|back| memory.read_u32(pc.wrapping_sub(4 * back)).ok()).any(loads_toc);
-    (!targets.is_empty() || is_tail_call()).then_some(targets)
+pub fn overlap(a: &Range<u32>, b: &Range<u32>) -> bool {
+    a.start < b.end && b.start < a.end
 }
 
 /// The host's view of a range, last byte first. It is empty unless all of the range is readable.
@@ -174,30 +166,4 @@ fn words<'a>(memory: &'a Memory, range: &Range<u32>) -> impl Iterator<Item = (u3
     let start = range.start;
     let words = bytes(memory, range).as_chunks().0.iter().rev().enumerate();
     words.map(move |(index, word)| (start + 4 * index as u32, u32::from_le_bytes(*word)))
-}
-
-/// A set of word addresses within a span. Others are ignored.
-struct Addresses {
-    span: Range<u32>,
-    bits: Vec<u64>,
-}
-
-impl Addresses {
-    fn new(span: Range<u32>) -> Self {
-        Self { bits: vec![0; span.len().div_ceil(4 * 64)], span }
-    }
-
-    fn index(&self, address: u32) -> Option<usize> {
-        (self.span.contains(&address) && address.is_multiple_of(4)).then(|| (address - self.span.start) as usize / 4)
-    }
-
-    fn insert(&mut self, address: u32) {
-        if let Some(index) = self.index(address) {
-            self.bits[index / 64] |= 1 << (index % 64);
-        }
-    }
-
-    fn contains(&self, address: u32) -> bool {
-        self.index(address).is_some_and(|index| self.bits[index / 64] >> (index % 64) & 1 != 0)
-    }
 }
