@@ -7,11 +7,13 @@
 //! accessors hide this; only code that takes [`Memory::mirrored`] or [`Memory::origin`] sees it.
 
 mod digest;
+mod mirror;
 mod pointer;
 mod shared;
 mod space;
 
 pub use digest::DIGEST_BLOCK;
+pub use mirror::CHUNK;
 pub use pointer::{Be16, Be32, Be64, BeF32, Plain, Ptr};
 pub use shared::SharedPages;
 pub use space::{Access, AccessError, HEADER_SIZE, MapError, Memory, ORIGIN_AFTER_HEADER, PAGE_SIZE};

@@ -9,7 +9,7 @@ use std::{
     sync::atomic::{AtomicU8, Ordering::Relaxed},
 };
 
-use crate::SharedPages;
+use crate::{SharedPages, mirror::copy_reversed};
 
 pub const PAGE_SIZE: u32 = 4096;
 /// Host bytes at [`Memory::header`].
@@ -253,17 +253,6 @@ impl Memory {
 
 pub(crate) fn check(status: libc::c_int) -> Result<(), MapError> {
     if status == 0 { Ok(()) } else { Err(io::Error::last_os_error().into()) }
-}
-
-#[inline]
-fn copy_reversed(from: &[u8], to: &mut [u8]) {
-    let ((from_words, from_rest), (to_rest, to_words)) = (from.as_chunks::<8>(), to.as_rchunks_mut::<8>());
-    for (from, to) in from_words.iter().zip(to_words.iter_mut().rev()) {
-        *to = u64::from_le_bytes(*from).to_be_bytes();
-    }
-    for (from, to) in from_rest.iter().zip(to_rest.iter_mut().rev()) {
-        *to = *from;
-    }
 }
 
 #[cfg(test)]
