@@ -15,6 +15,8 @@ use crate::Problem;
 
 /// The key revision of a SELF that is signed and encrypted with nothing.
 const FAKE_KEY: u16 = 0x8000;
+/// The category of a signed file that holds an executable.
+const EXECUTABLE: u16 = 1;
 const COMPRESSED: u32 = 2;
 
 #[derive(FromBytes, IntoBytes)]
@@ -25,7 +27,9 @@ struct SelfHeader {
     category: Be16,
     _metadata: Be32,
     header_length: Be64,
-    _elf_length_to_section_headers: [Be64; 6],
+    _lengths_and_identity: [Be64; 3],
+    elf_header: Be64,
+    _program_and_section_headers: [Be64; 2],
     extents: Be64,
 }
 
@@ -68,7 +72,7 @@ impl Container {
 
     fn unwrap_self(&mut self) -> Result<(), Problem> {
         let header: SelfHeader = self.record("the SELF header", 0)?;
-        if header.category != 1 {
+        if header.category != EXECUTABLE {
             return Err(Problem::Foreign("a signed system file".into()));
         }
         // Some tools decrypt a SELF in place and leave its key revision alone, so the contents decide.
@@ -80,7 +84,7 @@ impl Container {
         self.elf = match &magic? {
             b"\x7fELF" => header.header_length.get(),
             // With compressed segments there is no whole ELF, only copies of its headers.
-            _ => self.record::<Be64>("the SELF header", 0x30)?.get(),
+            _ => header.elf_header.get(),
         };
         Ok(())
     }

@@ -13,6 +13,7 @@ pub const MAX_IMAGE_SIZE: u64 = 768 << 20;
 /// Executables lie between the guard page and the RSX's registers.
 const PROGRAM_SPACE: Range<u64> = 0x1_0000..0x4000_0000;
 const MAX_PROGRAM_HEADERS: u64 = 256;
+const MAX_TLS_SIZE: u64 = 16 << 20;
 /// Symbols only speed up the search for functions, so a larger table is passed over.
 const MAX_SYMBOLS: usize = 2 << 20;
 
@@ -143,7 +144,7 @@ impl Image {
 
     fn read_tls(&self) -> Result<Tls, Problem> {
         let Some(tls) = self.header(elf::PT_TLS) else { return Ok(Tls::default()) };
-        Problem::limit("its thread-local storage in bytes", tls.size, 16 << 20)?;
+        Problem::limit("its thread-local storage in bytes", tls.size, MAX_TLS_SIZE)?;
         if tls.file_size > tls.size || (tls.file_size > 0 && !self.holds(tls.address, tls.file_size)) {
             return Err(Problem::Malformed("its thread-local storage is outside its segments".into()));
         }

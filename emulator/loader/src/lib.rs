@@ -11,6 +11,7 @@ mod relocation;
 mod sfo;
 pub mod tiny_title;
 mod title;
+mod yaml;
 
 pub use error::{LoadError, Problem};
 pub use image::{Image, Kind, MAX_IMAGE_SIZE, Segment, Tls};

@@ -10,6 +10,9 @@ const MAX_LIBRARIES: u64 = 1024;
 /// Of imports, of exports, and of the uses of imported variables.
 const MAX_LINKS: u64 = 1 << 18;
 const MAX_NAME: u32 = 128;
+/// The sizes of entries that do not give their own.
+const IMPORT_ENTRY_SIZE: u32 = 0x2c;
+const EXPORT_ENTRY_SIZE: u32 = 0x1c;
 const ID_SUFFIX: [u8; 16] = 0x6759_6599_0425_0490_5664_2749_9489_741a_u128.to_be_bytes();
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -61,7 +64,7 @@ pub fn import_id(name: &str) -> u32 {
 
 pub(crate) fn imports(memory: &Memory, table: Range<u32>) -> Result<Vec<Import>, Problem> {
     let (mut imports, mut all_uses) = (Vec::new(), 0);
-    for (at, name, library) in libraries(memory, table, 0x2c)? {
+    for (at, name, library) in libraries(memory, table, IMPORT_ENTRY_SIZE)? {
         for index in 0..library.functions.into() {
             let slot = Ptr::<Be32>::new(library.addresses.get()).at(index).address();
             memory.read_u32(slot)?;
@@ -89,7 +92,7 @@ pub(crate) fn imports(memory: &Memory, table: Range<u32>) -> Result<Vec<Import>,
 /// Reads the entries of an export table that start within `table`.
 pub fn exports(memory: &Memory, table: Range<u32>) -> Result<Vec<Export>, Problem> {
     let mut exports = Vec::new();
-    for (_, name, library) in libraries(memory, table, 0x1c)? {
+    for (_, name, library) in libraries(memory, table, EXPORT_ENTRY_SIZE)? {
         let functions = u32::from(library.functions);
         for index in 0..functions + u32::from(library.variables) {
             let (id, address) = (word(memory, library.ids, index)?, word(memory, library.addresses, index)?);

@@ -1,6 +1,6 @@
 //! Puts an image into guest memory.
 
-use cellrig_memory::{Access, Be16, Be32, Memory, Ptr};
+use cellrig_memory::{Access, Be16, Be32, CHUNK, Memory, Ptr};
 use object::{BigEndian as BE, elf};
 use std::{io::Read, ops::Range};
 use zerocopy::{FromBytes, Immutable, IntoBytes};
@@ -14,8 +14,6 @@ const PT_PROCESS_PARAMETERS: u32 = 0x6000_0001;
 const PT_LINK_TABLES: u32 = 0x6000_0002;
 const PARAMETERS_MAGIC: u32 = 0x13bc_c5f6;
 const LINK_TABLES_MAGIC: u32 = 0x1b43_4cec;
-/// Small enough to stay in the host's cache between being read and being mirrored.
-const CHUNK: usize = 128 << 10;
 
 /// What an executable asks of its process.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

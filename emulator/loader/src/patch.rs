@@ -1,37 +1,30 @@
 //! Word patches in the format of RPCS3's `patch.yml`.
 
 use cellrig_memory::Memory;
-use serde::{Deserialize, Deserializer, de};
-use std::{fmt, path::Path};
+use std::path::Path;
 
-use crate::{LoadError, Module, Problem, error::read_file};
+use crate::{LoadError, Module, Problem, error::read_file, yaml::Node};
 
-const MAX_FILE_SIZE: u64 = 16 << 20;
+/// Of a file, and of all that it writes.
+const MAX_SIZE: u64 = 16 << 20;
 
 /// The edits that one file makes to one executable.
 #[derive(Debug, Default, PartialEq, Eq)]
-pub struct Patches(Vec<(u32, Vec<u8>)>);
-
-/// YAML as it was written. Published patch files repeat keys, which `serde_yaml::Value` refuses.
-#[derive(Debug)]
-enum Node {
-    Integer(i128),
-    Float(f64),
-    Text(String),
-    List(Vec<Node>),
-    Map(Vec<(Node, Node)>),
+pub struct Patches {
+    edits: Vec<(u32, Vec<u8>)>,
+    /// The bytes of all the edits.
+    size: u64,
 }
 
 impl Patches {
     /// Applies every patch that `path` lists under `key`, or all of a file that is a bare list of edits.
     pub fn apply_file(path: &Path, key: &str, module: &Module, memory: &Memory) -> Result<(), LoadError> {
-        let patches = read_file(path, MAX_FILE_SIZE).and_then(|bytes| Self::parse(&bytes, key));
+        let patches = read_file(path, MAX_SIZE).and_then(|bytes| Self::parse(&bytes, key));
         patches.and_then(|patches| patches.apply(module, memory)).map_err(|problem| problem.in_file(path))
     }
 
     pub fn parse(bytes: &[u8], key: &str) -> Result<Self, Problem> {
-        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-        let root = serde_yaml::from_slice(bytes).map_err(|error| Problem::Patch(format!("is not YAML: {error}")))?;
+        let root = Node::parse(bytes).map_err(|error| Problem::Patch(format!("cannot be read as YAML: {error}")))?;
         let mut patches = Self::default();
         let sections: Vec<_> = if matches!(root, Node::List(_)) { vec![&root] } else { root.all(key).collect() };
         for section in sections {
@@ -45,14 +38,14 @@ impl Patches {
                 patches.add(edits, 0, patch.all("Configurable Values").next()).map_err(in_patch)?;
             }
         }
-        if patches.0.is_empty() {
+        if patches.edits.is_empty() {
             return Err(Problem::Patch(format!("has no patch for this executable, whose key is {key}")));
         }
         Ok(patches)
     }
 
     pub fn apply(&self, module: &Module, memory: &Memory) -> Result<(), Problem> {
-        for (address, bytes) in &self.0 {
+        for (address, bytes) in &self.edits {
             let last = address.saturating_add(bytes.len().saturating_sub(1) as u32);
             if !module.contains(*address) || !module.contains(last) || memory.write(*address, bytes).is_err() {
                 return Err(Problem::Patch(format!("patches {address:#010x}, which is outside the executable")));
@@ -76,7 +69,12 @@ impl Patches {
                 [Node::Text(kind), address, value] => {
                     let setting = settings.zip(value.text()).and_then(|(settings, name)| settings.all(name).next());
                     let value = setting.and_then(|setting| setting.all("Value").next()).unwrap_or(value);
-                    self.0.push((place(address)?, encode(kind, value).map_err(wrong)?));
+                    let (address, bytes) = (place(address)?, encode(kind, value).map_err(wrong)?);
+                    self.size += bytes.len() as u64;
+                    if self.size > MAX_SIZE {
+                        return Err(format!("the edits write over {} MiB", MAX_SIZE >> 20));
+                    }
+                    self.edits.push((address, bytes));
                 }
                 _ => return Err(wrong("is not [ type, address, value ]")),
             }
@@ -112,100 +110,4 @@ fn encode(kind: &str, value: &Node) -> Result<Vec<u8>, &'static str> {
         bytes.reverse();
     }
     Ok(bytes)
-}
-
-impl Node {
-    /// A map's values for a key, in whatever case that was written.
-    fn all<'a>(&'a self, key: &'a str) -> impl Iterator<Item = &'a Node> {
-        let pairs = if let Self::Map(pairs) = self { pairs.as_slice() } else { &[] };
-        pairs.iter().filter(|(own, _)| own.text().is_some_and(|own| own.eq_ignore_ascii_case(key))).map(|pair| &pair.1)
-    }
-
-    fn text(&self) -> Option<&str> {
-        if let Self::Text(text) = self { Some(text) } else { None }
-    }
-
-    fn integer(&self) -> Option<i128> {
-        match self {
-            Self::Integer(value) => Some(*value),
-            Self::Text(text) => match text.to_ascii_lowercase().strip_prefix("0x") {
-                Some(digits) => i128::from_str_radix(digits, 16).ok(),
-                None => text.parse().ok(),
-            },
-            _ => None,
-        }
-    }
-}
-
-impl fmt::Display for Node {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Integer(value) if *value >= 0 => write!(f, "{value:#x}"),
-            Self::Integer(value) => write!(f, "{value}"),
-            Self::Float(value) => write!(f, "{value:?}"),
-            Self::Text(text) => write!(f, "{text:?}"),
-            Self::List(items) if f.alternate() => write!(f, "({} items)", items.len()),
-            Self::List(items) => {
-                let items: Vec<_> = items.iter().take(4).map(|item| format!("{item:#}")).collect();
-                write!(f, "[ {} ]", items.join(", "))
-            }
-            Self::Map(_) => f.write_str("a map"),
-        }
-    }
-}
-
-impl<'de> Deserialize<'de> for Node {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(NodeVisitor)
-    }
-}
-
-struct NodeVisitor;
-
-impl<'de> de::Visitor<'de> for NodeVisitor {
-    type Value = Node;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("a number, text, a list or a map")
-    }
-
-    fn visit_i64<E>(self, value: i64) -> Result<Node, E> {
-        Ok(Node::Integer(value.into()))
-    }
-
-    fn visit_u64<E>(self, value: u64) -> Result<Node, E> {
-        Ok(Node::Integer(value.into()))
-    }
-
-    fn visit_u128<E>(self, value: u128) -> Result<Node, E> {
-        Ok(Node::Text(value.to_string()))
-    }
-
-    fn visit_f64<E>(self, value: f64) -> Result<Node, E> {
-        Ok(Node::Float(value))
-    }
-
-    fn visit_bool<E>(self, value: bool) -> Result<Node, E> {
-        Ok(Node::Text(value.to_string()))
-    }
-
-    fn visit_str<E>(self, value: &str) -> Result<Node, E> {
-        Ok(Node::Text(value.into()))
-    }
-
-    fn visit_unit<E>(self) -> Result<Node, E> {
-        Ok(Node::Map(Vec::new()))
-    }
-
-    fn visit_none<E>(self) -> Result<Node, E> {
-        Ok(Node::Map(Vec::new()))
-    }
-
-    fn visit_seq<A: de::SeqAccess<'de>>(self, mut items: A) -> Result<Node, A::Error> {
-        std::iter::from_fn(|| items.next_element().transpose()).collect::<Result<_, _>>().map(Node::List)
-    }
-
-    fn visit_map<A: de::MapAccess<'de>>(self, mut pairs: A) -> Result<Node, A::Error> {
-        std::iter::from_fn(|| pairs.next_entry().transpose()).collect::<Result<_, _>>().map(Node::Map)
-    }
 }

@@ -56,17 +56,27 @@ impl Relocation {
         Self { address, addend: 0, relative: false, shift: 0, bytes: 4, mask: 0xffff_ffff }
     }
 
-    pub fn size(&self) -> u32 {
+    fn size(&self) -> u32 {
         self.bytes.into()
     }
 
     pub fn apply(&self, memory: &Memory, target: u32) -> Result<(), AccessError> {
+        let [_, new] = self.before_and_after(memory, target)?;
+        memory.write(self.address, &new.to_be_bytes()[8 - usize::from(self.bytes)..])
+    }
+
+    /// Whether the place holds its bits of `target` already.
+    pub fn is_applied(&self, memory: &Memory, target: u32) -> Result<bool, AccessError> {
+        self.before_and_after(memory, target).map(|[old, new]| old == new)
+    }
+
+    fn before_and_after(&self, memory: &Memory, target: u32) -> Result<[u64; 2], AccessError> {
         let origin = if self.relative { self.address.into() } else { 0 };
         let value = u64::from(target).wrapping_add(self.addend).wrapping_sub(origin) >> self.shift;
-        let (mut old, first) = ([0; 8], 8 - usize::from(self.bytes));
-        memory.read(self.address, &mut old[first..])?;
-        let new = u64::from_be_bytes(old) & !self.mask | value & self.mask;
-        memory.write(self.address, &new.to_be_bytes()[first..])
+        let mut bytes = [0; 8];
+        memory.read(self.address, &mut bytes[8 - usize::from(self.bytes)..])?;
+        let old = u64::from_be_bytes(bytes);
+        Ok([old, old & !self.mask | value & self.mask])
     }
 }
 

@@ -1,7 +1,7 @@
 //! Files that are sound, damaged or too large, each made from a tiny executable.
 
 use cellrig_loader::{
-    Image, ImportKind, MAX_IMAGE_SIZE, Module, Patches, Problem, Sfo, SfoValue, import_id, tiny_title,
+    Image, ImportKind, MAX_IMAGE_SIZE, Module, Patches, Problem, Relocation, Sfo, SfoValue, import_id, tiny_title,
 };
 use cellrig_memory::Memory;
 use flate2::{Compression, write::ZlibEncoder};
@@ -109,6 +109,13 @@ fn imports_are_read_with_their_library_id_and_slot() {
 }
 
 #[test]
+fn a_relocation_knows_whether_it_has_been_applied() {
+    let ((_, _, memory), slot) = (load(&elf()).unwrap(), Relocation::word(0x1_0000));
+    slot.apply(&memory, 0x1234_5678).unwrap();
+    assert_eq!([0x1234_5678, 0x1234_5679].map(|target| slot.is_applied(&memory, target)), [Ok(true), Ok(false)]);
+}
+
+#[test]
 fn each_flaw_is_named() {
     assert_refused(b"", "an empty file");
     assert_refused(b"#!/bin/sh", "a file that starts with 23 21 2f 62");
@@ -171,6 +178,17 @@ fn patches_are_chosen_by_key_and_kept_inside_the_executable() {
     ] {
         assert!(apply(text).unwrap_err().to_string().contains(complaint), "{text}");
     }
+}
+
+#[test]
+fn a_patch_file_cannot_multiply_a_long_text() {
+    let complaint = |text: String| Patches::parse(text.as_bytes(), "PPU-1").map(drop).unwrap_err().to_string();
+    let long = "x".repeat(1 << 20);
+    let aliases = format!("Anchors: [&long {long}, {}]", "*long, ".repeat(200));
+    assert!(complaint(aliases).contains("its aliases expand to over 128 MiB"));
+    let edits = "[utf8, 0x10000, Name], ".repeat(17);
+    let settings = format!("PPU-1: {{Fix: {{Configurable Values: {{Name: {{Value: {long}}}}}, Patch: [{edits}]}}}}");
+    assert!(complaint(settings).contains("the edits write over 16 MiB"));
 }
 
 proptest! {
