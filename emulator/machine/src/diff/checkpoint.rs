@@ -27,6 +27,15 @@ impl Checkpoint {
         self.memory.is_some()
     }
 
+    pub fn is_last(&self) -> bool {
+        self.interpreted.is_some()
+    }
+
+    /// The instructions that ran as compiled code, which only the last one knows.
+    pub fn compiled(&self) -> u64 {
+        self.interpreted.map_or(0, |interpreted| self.instructions.saturating_sub(interpreted))
+    }
+
     pub fn hashed_bytes(&self) -> u64 {
         self.memory.iter().flatten().count() as u64 * u64::from(DIGEST_BLOCK)
     }

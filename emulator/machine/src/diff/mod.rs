@@ -11,11 +11,12 @@ pub use cellrig_ppu::check::{Blame, Difference, Planted, Scene, Subject, executa
 
 use crate::{Engine, Error, Options, Outcome, Title};
 use checkpoint::Checkpoint;
+use replay::Parting;
 use runner::Runner;
 use std::{
     fmt,
     path::PathBuf,
-    sync::mpsc::{SyncSender, sync_channel},
+    sync::mpsc::{Receiver, SyncSender, sync_channel},
     thread,
 };
 
@@ -58,6 +59,12 @@ pub struct Divergence {
     pub repeated: bool,
 }
 
+/// How the first run of all the engines ended.
+enum Comparison {
+    Settled(Verdict),
+    Parted(Box<Parting>),
+}
+
 impl fmt::Display for Divergence {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let [agreed, differed] = self.between;
@@ -72,8 +79,8 @@ impl fmt::Display for Divergence {
 
 impl Diff<'_> {
     /// `progress` hears the instructions that are checked, and says whether to go on.
-    pub fn run(&self, mut progress: impl FnMut(u64) -> bool) -> Result<Verdict, Error> {
-        let first = thread::scope(|scope| {
+    pub fn run(&self, progress: impl FnMut(u64) -> bool) -> Result<Verdict, Error> {
+        let comparison = thread::scope(|scope| {
             let mut streams = Vec::new();
             for &engine in [Engine::Interpreter].iter().chain(&self.engines) {
                 let (sender, receiver) = sync_channel(LEAD);
@@ -81,41 +88,53 @@ impl Diff<'_> {
                 thread::Builder::new().stack_size(STACK).spawn_scoped(scope, work).map_err(Error::Stack)?;
                 streams.push(receiver);
             }
-            // The counts at which everything agreed, and at which the registers did.
-            let (mut wholly, mut lightly) = (0, 0);
-            loop {
-                // A thread that is gone has panicked, and the scope passes that on.
-                let Ok(points) = streams.iter().map(|stream| stream.recv()).collect::<Result<Vec<_>, _>>() else {
-                    return Ok(Ok(Verdict::Abandoned));
-                };
-                let points = points.into_iter().collect::<Result<Vec<Checkpoint>, Error>>()?;
-                let (reference, others) = points.split_first().expect("the interpreter is first");
-                if let Some((&engine, other)) =
-                    self.engines.iter().zip(others).find(|(_, other)| !reference.agrees(other))
-                {
-                    let agreed = if reference.agrees_lightly(other) { wholly } else { lightly };
-                    return Ok::<_, Error>(Err((engine, [wholly, agreed], [reference.clone(), other.clone()])));
-                }
-                lightly = reference.instructions;
-                wholly = if reference.is_whole() { lightly } else { wholly };
-                if reference.interpreted.is_some() {
-                    let compiled =
-                        others.iter().map(|other| lightly - other.interpreted.unwrap_or(lightly).min(lightly));
-                    let (outcome, compiled) = (reference.outcome.clone(), compiled.collect());
-                    return Ok(Ok(Verdict::Agreed(Agreement { outcome, instructions: lightly, compiled })));
-                } else if !progress(lightly) {
-                    return Ok(Ok(Verdict::Abandoned));
-                }
-            }
+            self.compare(&streams, progress)
         })?;
-        first.or_else(|(engine, agreed, seen)| {
-            Ok(Verdict::Diverged(Box::new(replay::narrow(self, engine, agreed, seen)?)))
-        })
+        match comparison {
+            Comparison::Settled(verdict) => Ok(verdict),
+            Comparison::Parted(parting) => Ok(Verdict::Diverged(Box::new(replay::narrow(self, *parting)?))),
+        }
     }
 
     /// Where an engine's first run leaves what the guest wrote.
     pub fn storage(&self, engine: Engine) -> Option<PathBuf> {
         self.options.storage.as_ref().map(|root| root.join(Subject::new(engine).to_string()))
+    }
+
+    /// Takes a checkpoint from each engine in turn, the interpreter first, until two differ or the run ends.
+    fn compare(
+        &self,
+        streams: &[Receiver<Result<Checkpoint, Error>>],
+        mut progress: impl FnMut(u64) -> bool,
+    ) -> Result<Comparison, Error> {
+        // The counts at which everything last agreed, and at which the registers did.
+        let (mut wholly, mut lightly) = (0, 0);
+        loop {
+            // A thread that is gone has panicked, and its scope passes that on.
+            let Ok(points) = streams.iter().map(Receiver::recv).collect::<Result<Vec<_>, _>>() else {
+                return Ok(Comparison::Settled(Verdict::Abandoned));
+            };
+            let points = points.into_iter().collect::<Result<Vec<_>, _>>()?;
+            let (reference, others) = points.split_first().expect("the interpreter is first");
+            if let Some((&engine, other)) = self.engines.iter().zip(others).find(|(_, it)| !reference.agrees(it)) {
+                let agreed = if reference.agrees_lightly(other) { wholly } else { lightly };
+                let seen = [reference.clone(), other.clone()];
+                return Ok(Comparison::Parted(Box::new(Parting { engine, wholly, agreed, seen })));
+            }
+            lightly = reference.instructions;
+            if reference.is_whole() {
+                wholly = lightly;
+            }
+            if reference.is_last() {
+                let (outcome, compiled) =
+                    (reference.outcome.clone(), others.iter().map(Checkpoint::compiled).collect());
+                let agreement = Agreement { outcome, instructions: lightly, compiled };
+                return Ok(Comparison::Settled(Verdict::Agreed(agreement)));
+            }
+            if !progress(lightly) {
+                return Ok(Comparison::Settled(Verdict::Abandoned));
+            }
+        }
     }
 
     /// Runs one engine to the end, or until nobody listens.

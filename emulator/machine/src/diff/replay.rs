@@ -18,13 +18,19 @@ const PARTS: u64 = 256;
 /// The most blocks of memory that are compared after every stretch.
 const WATCHED: usize = 4;
 
-/// `seen` are the checkpoints that differ. Everything agreed at the count `wholly`, and registers at `agreed`.
-pub fn narrow(
-    diff: &Diff,
-    engine: Engine,
-    [wholly, mut agreed]: [u64; 2],
-    mut seen: [Checkpoint; 2],
-) -> Result<Divergence, Error> {
+/// Where an engine was first seen to differ from the interpreter.
+pub struct Parting {
+    pub engine: Engine,
+    /// The last count of instructions at which everything agreed.
+    pub wholly: u64,
+    /// The last at which what now differs agreed.
+    pub agreed: u64,
+    /// The interpreter's checkpoint, and the engine's.
+    pub seen: [Checkpoint; 2],
+}
+
+pub fn narrow(diff: &Diff, parting: Parting) -> Result<Divergence, Error> {
+    let Parting { engine, wholly, mut agreed, mut seen } = parting;
     loop {
         let mut pair = Pair([Runner::boot(diff, Engine::Interpreter, None)?, Runner::boot(diff, engine, None)?]);
         let (start, end) = (pair.run_to(agreed, true)?, seen[0].instructions);
