@@ -14,6 +14,10 @@ cases:
   - { name: timers, title: ../build/kernel/timers.elf, expect: { tty: { contains: [29 of 29 checks passed] } } }
   - { name: memory, title: ../build/kernel/memory.elf, expect: { tty: { contains: [47 of 47 checks passed] } } }
   - { name: process, title: ../build/kernel/process.elf, expect: { exit: 3, tty: { contains: [14 of 14 checks passed] } } }
+  - name: greed
+    title: ../build/kernel/greed.elf
+    limits: { memory: 768 MiB }
+    expect: { tty: { contains: [9 of 9 checks passed] } }
   - name: race
     title: ../build/kernel/race.elf
     boots: [cold, warm, interpreter, baseline, optimized]

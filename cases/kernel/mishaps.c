@@ -18,6 +18,21 @@ static void deadlock(void) {
 /* The mixer goes on ticking, which must not hide the deadlock. */
 static void deadlock_with_sound(void) { CALL(cellAudio, cellAudioInit), deadlock(); }
 
+static void spinlock(void) { USER(sys_spinlock_lock, array), USER(sys_spinlock_lock, array); }
+
+/* A raw SPU stops at once, and the handler of that never returns. */
+static void stuck_handler(void) {
+    enum { ESTABLISH = 84, CREATE_TAG = 150, SET_MASK, CREATE_SPU = 160, INTERRUPT_THREAD = 2, RUN = 0xe004401c };
+    u32 spu, tag, handler;
+    u64 thread;
+    SYSCALL(CREATE_SPU, &spu), SYSCALL(CREATE_TAG, spu, 2, 0, &tag), SYSCALL(SET_MASK, spu, 2, 7);
+    USER(sys_ppu_thread_create, &thread, FUNCTION(spinlock), 0, 100, 0x4000, INTERRUPT_THREAD, "handler");
+    SYSCALL(ESTABLISH, &handler, tag, thread);
+    *(volatile u32 *)POINTER(RUN) = 1;
+    settle();
+    USER(sys_interrupt_thread_disestablish, handler);
+}
+
 static void offline(void) {
     long socket = CALL(sys_net, socket, 2, 2, 0);
     CALL(sys_net, recv, socket, array, sizeof array, 0);
@@ -47,6 +62,7 @@ int main(int argc, char **argv) {
     MISHAP(deadlock); MISHAP(deadlock_with_sound); MISHAP(offline); MISHAP(recurse); MISHAP(recurse_through_the_system);
     MISHAP(spin); MISHAP(read); MISHAP(write_code); MISHAP(jump); MISHAP(library_pointer); MISHAP(callback_pointer);
     MISHAP(free_twice); MISHAP(freed_page); MISHAP(absent_function); MISHAP(unknown_function); MISHAP(unknown_syscall);
+    MISHAP(spinlock); MISHAP(stuck_handler);
     printf("nothing went wrong\n");
     return 0;
 }

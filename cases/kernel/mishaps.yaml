@@ -16,3 +16,5 @@ cases:
   - { name: deadlock, arguments: [deadlock], expect: { fault: deadlock } }
   - { name: deadlock-with-sound, arguments: [deadlock_with_sound], expect: { fault: deadlock } }
   - { name: offline, arguments: [offline], expect: { fault: deadlock } }
+  - { name: spinlock, arguments: [spinlock], expect: { fault: deadlock } }
+  - { name: stuck-handler, arguments: [stuck_handler], expect: { fault: deadlock } }

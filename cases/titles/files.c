@@ -56,6 +56,7 @@ static void check_writing(void) {
     CHECK_TEXT(text, "6-89");
     CHECK(FS(Ftruncate, file, 3) ?: FS(Fstat, file, &stat) ?: stat.size, 3);
     CHECK(FS(Ftruncate, file, 1L << 40), EFBIG);
+    CHECK(FS(WriteWithOffset, file, 1L << 40, "", 0, &count) ?: count, 0);
     CHECK(write_text("/app_home/new.txt", APPEND, "abc") ?: FS(Chmod, "/app_home/new.txt", 0600), 0);
     CHECK(FS(Utime, "/app_home/new.txt", (u64[]){5, 6}) ?: FS(Stat, "/app_home/new.txt", &stat) ?: stat.modified, 6);
     CHECK(stat.mode, 0100600);
@@ -68,6 +69,20 @@ static void check_writing(void) {
     CHECK_TEXT(contents("/app_home/moved/original.txt"), "from the title");
     CHECK(FS(Unlink, "/app_home/plugin.sprx") ?: FS(Rmdir, "/app_home/moved/b"), 0);
     CHECK_TEXT(listing("/app_home"), "./ ../ EBOOT.BIN moved/ new.txt ");
+}
+
+/* Modes go with what is in a folder, and no path grows too long to be named. */
+static void check_renaming(void) {
+    static char deep[1024] = "/dev_hdd1";
+    CHECK(FS(Mkdir, "/dev_hdd1/from", 0777) ?: write_text("/dev_hdd1/from/a", CREATE, "a"), 0);
+    CHECK(FS(Chmod, "/dev_hdd1/from/a", 0400) ?: FS(Rename, "/dev_hdd1/from", "/dev_hdd1/to"), 0);
+    CHECK(FS(Stat, "/dev_hdd1/to/a", &stat) ?: stat.mode, 0100400);
+    CHECK(FS(Mkdir, "/dev_hdd1/from", 0777) ?: SYSCALL(FILE_LINK, "/dev_hdd1/to/a", "/dev_hdd1/from/a"), 0);
+    CHECK(FS(Stat, "/dev_hdd1/from/a", &stat) ?: stat.mode, 0100666);
+    memset(deep + 9, 'x', 1014);
+    for (int end = 9; end < 1023; end += 203) deep[end] = 0, FS(Mkdir, deep, 0777), deep[end] = '/';
+    CHECK(FS(Rename, "/dev_hdd1/to", deep), ENAMETOOLONG);
+    CHECK(FS(Unlink, "/dev_hdd1/to/a") ?: FS(Rename, "/dev_hdd1/to", deep), 0);
 }
 
 static void finished(void *request, s32 error, s32 id, u64 size) { note(error == ECANCELED ? '-' : '0' + size); }
@@ -103,6 +118,7 @@ int main(void) {
     check_errors();
     check_confinement();
     check_writing();
+    check_renaming();
     check_asynchronous();
     return 0;
 }

@@ -12,7 +12,7 @@ cases:
   - name: files
     title: ../build/titles/files
     expect:
-      tty: { contains: [51 of 51 checks passed] }
+      tty: { contains: [59 of 59 checks passed] }
       files: { /app_home/new.txt: { contains: [012abc] } }
   - name: modules
     title: ../build/titles/modules

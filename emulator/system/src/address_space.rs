@@ -1,7 +1,6 @@
-//! Which addresses are taken, how much of the console's memory is left, and the libraries' own heap.
+//! Which addresses are taken, and how much of the console's memory is left.
 
-use cellrig_loader::PAGE_SIZE;
-use rustc_hash::FxHashMap;
+use cellrig_memory::PAGE_SIZE;
 use std::ops::Range;
 
 use crate::{prelude::*, ranges::Ranges};
@@ -17,6 +16,8 @@ pub const STACKS: Range<u32> = 0xd000_0000..0xe000_0000;
 
 /// What a retail console leaves to a game.
 const USER_MEMORY: u32 = 213 << 20;
+/// The work of mapping a page and giving it back.
+const PAGE_WORK: u64 = 16;
 
 /// An amount of the console's memory: the process's own, or a container's.
 #[derive(Clone, Copy)]
@@ -28,9 +29,6 @@ pub struct Budget {
 pub struct AddressSpace {
     pub free: Ranges,
     pub user: Budget,
-    heap: Ranges,
-    /// The size of each block that the heap has handed out.
-    blocks: FxHashMap<u32, u32>,
 }
 
 impl Budget {
@@ -47,17 +45,12 @@ impl Budget {
 
 impl AddressSpace {
     pub fn new() -> Self {
-        let (free, user) = (Ranges::new(PROGRAMS.start..STACKS.end), Budget { size: USER_MEMORY, used: 0 });
-        Self { free, user, heap: Ranges::default(), blocks: FxHashMap::default() }
+        Self { free: Ranges::new(PROGRAMS.start..STACKS.end), user: Budget { size: USER_MEMORY, used: 0 } }
     }
 
     /// Gives the process at least the console's memory, and more if its executable alone is over half of that.
     pub fn charge_executable(&mut self, size: u32) {
         self.user = Budget { size: USER_MEMORY.max(size + USER_MEMORY / 2), used: size };
-    }
-
-    pub fn heap_left(&self) -> u32 {
-        self.heap.free_bytes() + self.user.left()
     }
 }
 
@@ -79,6 +72,7 @@ impl System {
     }
 
     pub(crate) fn unmap_pages(&mut self, address: u32, size: u32) -> CellResult {
+        self.count_work(u64::from(size / PAGE_SIZE) * PAGE_WORK);
         self.ppu.forget_code(address..address + size);
         self.host(self.memory.unmap(address, size))
     }
@@ -88,30 +82,5 @@ impl System {
             Some(id) => self.objects.get_mut(id),
             None => Ok(&mut self.space.user),
         }
-    }
-
-    /// Zeroed guest memory that belongs to a library. `align` is a power of two.
-    pub(crate) fn allocate(&mut self, size: u32, align: u32) -> CellResult<u32> {
-        let (size, align) = (size.max(1).checked_next_multiple_of(16).ok_or(ENOMEM)?, align.max(16));
-        let address = match self.space.heap.take(size, align, Ranges::ANYWHERE) {
-            Some(reused) => self.memory.fill(reused, size as usize, 0).map(|()| reused)?,
-            None => {
-                let chunk = size.checked_next_multiple_of(PAGE_SIZE).ok_or(ENOMEM)?;
-                let fresh = self.map(chunk, align.max(PAGE_SIZE), PROGRAMS, None)?;
-                if chunk > size {
-                    self.space.heap.give(fresh + size, chunk - size);
-                }
-                fresh
-            }
-        };
-        self.space.blocks.insert(address, size);
-        Ok(address)
-    }
-
-    /// Frees what [`allocate`](Self::allocate) gave.
-    pub(crate) fn free(&mut self, address: u32) -> CellResult {
-        let size = self.space.blocks.remove(&address).ok_or(EINVAL)?;
-        self.space.heap.give(address, size);
-        Ok(())
     }
 }

@@ -2,13 +2,15 @@
 
 pub use cellrig_ppu::{CLOCK_HZ, TIMEBASE_HZ};
 use rustc_hash::FxHashMap;
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, rc::Rc};
 
 use crate::System;
 
 const CYCLES_PER_MICRO: u64 = CLOCK_HZ / 1_000_000;
 /// Some 45 years. Nothing is timed later than this, so sums of times cannot overflow.
 pub const END_OF_TIME: u64 = 1 << 62;
+/// The work of one timed event. Without it no limit would end a long sleep while something ticks.
+const ALARM_WORK: u64 = 64;
 
 /// Microseconds as cycles.
 pub const fn micros(micros: u64) -> u64 {
@@ -23,7 +25,7 @@ enum Action {
     Once(Box<dyn FnOnce(&mut System)>),
     /// Something that goes on whether or not anybody waits for it.
     Background(Box<dyn FnOnce(&mut System)>),
-    Every(u64, fn(&mut System)),
+    Every(u64, Rc<dyn Fn(&mut System)>),
 }
 
 #[derive(Default)]
@@ -69,11 +71,6 @@ impl System {
         self.clock.now / CYCLES_PER_MICRO
     }
 
-    /// Lets the time pass that a call takes to move or make this many bytes.
-    pub(crate) fn charge_for_bytes(&mut self, bytes: u64) {
-        self.clock.now += bytes / 2;
-    }
-
     /// Runs `action` between two slices, `cycles` from now. It may wake threads, but not wait.
     pub(crate) fn after(&mut self, cycles: u64, action: impl FnOnce(&mut Self) + 'static) -> Alarm {
         self.set_alarm(cycles, Action::Once(Box::new(action)))
@@ -85,8 +82,8 @@ impl System {
     }
 
     /// Runs `action` in the background every `period` cycles, without drift, until it is cancelled.
-    pub(crate) fn every(&mut self, period: u64, action: fn(&mut Self)) -> Alarm {
-        self.set_alarm(period, Action::Every(period, action))
+    pub(crate) fn every(&mut self, period: u64, action: impl Fn(&mut Self) + 'static) -> Alarm {
+        self.set_alarm(period, Action::Every(period, Rc::new(action)))
     }
 
     pub(crate) fn cancel(&mut self, alarm: Alarm) {
@@ -106,10 +103,11 @@ impl System {
             && time <= self.clock.now
             && !self.has_ended()
         {
+            self.count_work(ALARM_WORK);
             match self.clock.remove(alarm).expect("it is in the queue") {
                 Action::Once(action) | Action::Background(action) => action(self),
                 Action::Every(period, action) => {
-                    self.clock.insert(time + period, alarm, Action::Every(period, action));
+                    self.clock.insert(time + period, alarm, Action::Every(period, action.clone()));
                     action(self);
                 }
             }

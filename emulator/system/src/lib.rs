@@ -11,6 +11,7 @@ mod event;
 mod failure;
 mod fs;
 mod gcm;
+mod heap;
 mod kernel;
 mod libraries;
 mod modules;
@@ -25,6 +26,7 @@ mod resolution;
 mod scheduler;
 mod spu;
 mod system;
+mod work;
 
 pub use calls::{Support, import_support, manual};
 pub use error::Error;

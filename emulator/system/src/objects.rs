@@ -1,7 +1,7 @@
 //! The objects that a guest knows by number.
 
 use rustc_hash::FxHashMap;
-use std::any::Any;
+use std::{any::Any, collections::hash_map::Entry};
 
 use crate::prelude::*;
 
@@ -30,11 +30,28 @@ pub enum Kind {
     EventFlag = 0x98,
 }
 
-const MAX_OF_A_KIND: u32 = 0x8000;
+impl Kind {
+    /// How many may exist at once.
+    fn most(self) -> u32 {
+        match self {
+            // Each holds a local store's worth of host memory.
+            Self::SpuThread | Self::SpuImage => 1024,
+            _ => 0x8000,
+        }
+    }
+}
+
+/// An object can be found by a key, unless that is this one.
+const NO_KEY: u64 = 0;
+
+struct Object {
+    key: u64,
+    state: Box<dyn Any>,
+}
 
 #[derive(Default)]
 pub struct Objects {
-    by_id: FxHashMap<u32, Box<dyn Any>>,
+    by_id: FxHashMap<u32, Object>,
     /// The ids of the objects that were given a key, by their kind and key.
     by_key: FxHashMap<(u8, u64), u32>,
     tallies: FxHashMap<u8, Tally>,
@@ -49,27 +66,31 @@ struct Tally {
 
 impl Objects {
     pub fn insert<T: Any>(&mut self, kind: Kind, object: T) -> CellResult<u32> {
+        self.insert_keyed(kind, NO_KEY, object)
+    }
+
+    /// Like [`insert`](Self::insert), under a key that [`find`](Self::find) answers to.
+    pub fn insert_keyed<T: Any>(&mut self, kind: Kind, key: u64, object: T) -> CellResult<u32> {
+        ensure(self.find(kind, key).is_err(), EEXIST)?;
+        self.ensure_room(kind)?;
         let tally = self.tallies.entry(kind as u8).or_default();
-        ensure(tally.live < MAX_OF_A_KIND, EAGAIN)?;
         tally.live += 1;
         loop {
             let id = (kind as u32) << 24 | u32::from(tally.next) << 8;
             tally.next = tally.next.wrapping_add(1);
-            if let std::collections::hash_map::Entry::Vacant(place) = self.by_id.entry(id) {
-                place.insert(Box::new(object));
+            if let Entry::Vacant(place) = self.by_id.entry(id) {
+                place.insert(Object { key, state: Box::new(object) });
+                if key != NO_KEY {
+                    self.by_key.insert((kind as u8, key), id);
+                }
                 return Ok(id);
             }
         }
     }
 
-    /// Like [`insert`](Self::insert), under a key that [`find`](Self::find) answers to. Key 0 is none.
-    pub fn insert_keyed<T: Any>(&mut self, kind: Kind, key: u64, object: T) -> CellResult<u32> {
-        ensure(self.find(kind, key).is_err(), EEXIST)?;
-        let id = self.insert(kind, object)?;
-        if key != 0 {
-            self.by_key.insert((kind as u8, key), id);
-        }
-        Ok(id)
+    /// Fails as [`insert`](Self::insert) would, for a call that has something to spend before that.
+    pub fn ensure_room(&self, kind: Kind) -> CellResult {
+        ensure(self.count(kind as u8) < kind.most(), EAGAIN)
     }
 
     pub fn find(&self, kind: Kind, key: u64) -> CellResult<u32> {
@@ -78,19 +99,20 @@ impl Objects {
 
     #[inline]
     pub fn get<T: Any>(&self, id: u32) -> CellResult<&T> {
-        self.by_id.get(&id).and_then(|object| object.downcast_ref()).ok_or(ESRCH)
+        self.by_id.get(&id).and_then(|object| object.state.downcast_ref()).ok_or(ESRCH)
     }
 
     #[inline]
     pub fn get_mut<T: Any>(&mut self, id: u32) -> CellResult<&mut T> {
-        self.by_id.get_mut(&id).and_then(|object| object.downcast_mut()).ok_or(ESRCH)
+        self.by_id.get_mut(&id).and_then(|object| object.state.downcast_mut()).ok_or(ESRCH)
     }
 
     pub fn remove<T: Any>(&mut self, id: u32) -> CellResult<T> {
         self.get::<T>(id)?;
-        self.by_key.retain(|_, keyed| *keyed != id);
-        self.tallies.entry((id >> 24) as u8).or_default().live -= 1;
-        self.by_id.remove(&id).and_then(|object| object.downcast().ok()).map(|object| *object).ok_or(ESRCH)
+        let (kind, Object { key, state }) = ((id >> 24) as u8, self.by_id.remove(&id).ok_or(ESRCH)?);
+        self.by_key.remove(&(kind, key));
+        self.tallies.entry(kind).or_default().live -= 1;
+        state.downcast().map(|state| *state).map_err(|_| ESRCH)
     }
 
     /// How many objects have `kind` as the top byte of their id.

@@ -1,9 +1,8 @@
-//! A first-fit allocator of address ranges.
+//! A first-fit allocator of address ranges, for whole pages, of which there are few enough to search.
 
 use std::{collections::BTreeMap, ops::Range};
 
 /// The free ranges, from their starts to their ends. No two touch.
-#[derive(Default)]
 pub struct Ranges(BTreeMap<u32, u32>);
 
 impl Ranges {
@@ -35,10 +34,6 @@ impl Ranges {
         let end = self.0.remove(&(address + size)).unwrap_or(address + size);
         let before = self.0.range(..address).next_back().filter(|(_, end)| **end == address);
         self.0.insert(before.map_or(address, |(start, _)| *start), end);
-    }
-
-    pub fn free_bytes(&self) -> u32 {
-        self.0.iter().map(|(start, end)| end - start).sum()
     }
 }
 

@@ -2,7 +2,7 @@
 
 use cellrig_jit::Cache;
 use cellrig_loader::Title;
-use cellrig_memory::{Memory, Plain};
+use cellrig_memory::{CHUNK, Memory, Plain};
 use cellrig_ppu::Ppu;
 use std::{cell::RefCell, rc::Rc, sync::Arc};
 
@@ -12,6 +12,7 @@ use crate::{
     clock::Clock,
     fs::Files,
     gcm::Gcm,
+    heap::Heap,
     kernel::Kernel,
     libraries::{Libraries, video_out::Video},
     modules::Modules,
@@ -29,11 +30,14 @@ pub struct System {
     pub spus: Spus,
     pub cache: Arc<Cache>,
     pub counts: Counts,
+    /// What the host has done for the guest, as [`count_work`](Self::count_work) reckons it.
+    pub(crate) work: u64,
     pub(crate) title: Title,
     pub(crate) options: Options,
     pub(crate) clock: Clock,
     pub(crate) objects: Objects,
     pub(crate) space: AddressSpace,
+    pub(crate) heap: Heap,
     pub(crate) modules: Modules,
     pub(crate) files: Files,
     pub(crate) kernel: Kernel,
@@ -74,10 +78,12 @@ impl System {
             memory,
             cache,
             counts: Counts::default(),
+            work: 0,
             title: title.clone(),
             clock: Clock::default(),
             objects: Objects::default(),
             space: AddressSpace::new(),
+            heap: Heap::default(),
             modules: Modules::default(),
             files: Files::new(title, options.storage.as_deref())?,
             kernel: Kernel::default(),
@@ -91,6 +97,7 @@ impl System {
         });
         let started = system.load_executable(&image).and_then(|()| system.start_process());
         system.outside_a_call(started)?;
+        system.work = 0; // The guest has not asked for any yet.
         Ok(system)
     }
 
@@ -105,6 +112,17 @@ impl System {
 
     pub(crate) fn tty(&mut self, bytes: &[u8]) {
         self.emit(Event::Tty(bytes));
+    }
+
+    /// Prints guest memory, which may be more than the host could hold a copy of.
+    pub(crate) fn tty_from_memory(&mut self, address: u32, length: u32) -> CellResult {
+        self.memory.check(address, length as usize, Access::Read)?;
+        self.count_bytes(length.into());
+        for done in (0..length).step_by(CHUNK) {
+            let bytes = self.memory.read_vec(address + done, CHUNK.min((length - done) as usize))?;
+            self.tty(&bytes);
+        }
+        Ok(())
     }
 
     /// Shows a frame, and ends the run if it is the last that was asked for.

@@ -146,7 +146,7 @@ fn run_to_end(machine: &mut Machine, args: &Args, output: &RefCell<Output>) -> R
     let last_cycle = args.until_time.map_or(u64::MAX, |Span(time)| (time.as_secs_f64() * CLOCK_HZ as f64) as u64);
     loop {
         let pause = machine.system().now().saturating_add(PAUSE_CYCLES).min(last_cycle);
-        let outcome = machine.run(Until::Cycles(pause))?;
+        let outcome = machine.run(Until::CyclesOrWork(pause))?;
         return Ok(if output.borrow().saw_awaited_line {
             Ending::stopped("stopped at the line that was waited for")
         } else if let Some(outcome) = outcome {

@@ -5,7 +5,7 @@ use crate::{
     sandbox::Sandbox,
 };
 use cellrig::verdict::Verdict;
-use cellrig_machine::{Engine, Event, Machine, Options, Title};
+use cellrig_machine::{Engine, Event, Limit, Machine, Options, Outcome, Title, Until, tiny_title};
 use std::{cell::RefCell, collections::BTreeSet, net::TcpListener, rc::Rc};
 
 /// The line that boots a ROM in the interpreter.
@@ -84,7 +84,7 @@ fn a_guest_reaches_nothing_outside_its_mounts_and_never_writes_its_title() {
     sandbox.shell(&plant).exits(0);
     let survey = || sandbox.shell("find game outside -printf '%p %s %T@\\n' | sort; cat outside/secret; ls").stdout;
     let before = survey();
-    sandbox.cellrig("boot game --engine interpreter --storage storage").exits(0).says("51 of 51 checks passed");
+    sandbox.cellrig("boot game --engine interpreter --storage storage").exits(0).says("59 of 59 checks passed");
     assert_eq!(survey(), before);
     assert_eq!(sandbox.read("storage/app_home/new.txt"), "012abc");
     sandbox.cellrig("boot game --storage outside/secret").exits(2).says("storage");
@@ -121,6 +121,49 @@ fn a_mishap_is_told_with_its_place_and_its_parties() {
         .exits(1)
         .says("unimplemented call")
         .says("of plugin");
+}
+
+#[test]
+fn work_that_takes_few_instructions_counts_towards_their_limit() {
+    let title = Title::open(rom("kernel/greed.elf").as_ref()).unwrap();
+    for way in ["fill", "compare", "reallocate", "remap", "read", "sleep", "circle"] {
+        let (arguments, max_instructions) = (vec![way.into()], Some(2_000_000));
+        let options = Options { engine: Engine::Interpreter, arguments, max_instructions, ..Options::default() };
+        let mut machine = Machine::boot(&title, options, Box::new(|_| ())).unwrap();
+        let outcome = machine.run_to_end().unwrap();
+        assert!(matches!(outcome, Outcome::Limit { limit: Limit::Instructions, .. }), "{way}: {outcome}");
+        assert!(machine.finish().unwrap().instructions < 100_000, "{way}");
+    }
+}
+
+#[test]
+fn a_run_pauses_for_work_that_takes_no_guest_time() {
+    let title = Title::open(rom("kernel/greed.elf").as_ref()).unwrap();
+    let options = Options { engine: Engine::Interpreter, arguments: vec!["read".into()], ..Options::default() };
+    let mut machine = Machine::boot(&title, options, Box::new(|_| ())).unwrap();
+    assert_eq!(machine.run(Until::CyclesOrWork(10_000_000)).unwrap(), None);
+    assert!(machine.system().now() < 100_000);
+}
+
+#[test]
+fn what_the_host_could_not_hold_stops_the_run_by_name() {
+    let greed = |way| Sandbox::new().cellrig(&format!("{} -- {way}", boot("kernel/greed.elf"))).exits(1);
+    greed("print").says("unimplemented call: printf of over 1 MiB");
+    greed("picture").says("unimplemented call: decoding a picture of over 33554432 pixels");
+    greed("pools").says("unimplemented call: memory pools with over 1048576 blocks in use");
+}
+
+#[test]
+fn spu_headers_that_share_their_bytes_are_not_all_taken_for_programs() {
+    const STORED: u32 = 8 << 10;
+    let header = [0x7f45_4c46, 0x0102_0100, 0, 0, 2 << 16 | 23, 0, 0, 52, 0, 0, 0, 1 << 16, 0];
+    let program = [&header[..], &[1, 0, 0, 0, STORED, STORED, 0, 0]].concat();
+    let file: Vec<_> = program.repeat(200).into_iter().flat_map(u32::to_be_bytes).collect();
+    let sandbox = Sandbox::new();
+    sandbox.write("many.elf", tiny_title::printing_then(&file, &tiny_title::exit(0)));
+    let title = Title::open(&sandbox.path("many.elf")).unwrap();
+    let mut machine = Machine::boot(&title, Options::default(), Box::new(|_| ())).unwrap();
+    assert_eq!(machine.system().spu_images().len(), 2 * file.len() / STORED as usize);
 }
 
 #[test]

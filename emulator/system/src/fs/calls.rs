@@ -1,9 +1,13 @@
 //! The kernel's file calls.
 
-use super::{Entry, FREE_SPACE, Status, WRITE_ONLY, tree::at};
+use super::{Entry, FREE_SPACE, Status, WRITE_ONLY};
 use crate::prelude::*;
 
 pub const BLOCK_SIZE: u64 = 4096;
+/// What an offset counts from.
+const START: u32 = 0;
+const CURRENT: u32 = 1;
+const END: u32 = 2;
 
 #[derive(FromBytes, IntoBytes, Immutable)]
 #[repr(C)]
@@ -50,13 +54,6 @@ impl System {
     pub(super) fn write_file(&mut self, fd: u32, offset: Option<u64>, from: u32, size: u64) -> CellResult<u64> {
         let memory = self.memory.clone();
         self.fs(|files| files.write(fd, offset, &memory, from, size))
-    }
-
-    /// The path of a file or folder that exists and may be changed.
-    fn changeable(&mut self, path: Ptr<CStr>) -> CellResult<super::GuestPath> {
-        let path = self.path(path)?;
-        self.fs(|files| files.tree.status(&path).and_then(|_| files.tree.make_room(&path)))?;
-        Ok(path)
     }
 }
 
@@ -115,13 +112,7 @@ syscalls! {
 
     810 fn sys_fs_link(system, existing: Ptr<CStr>, new: Ptr<CStr>) -> CellResult {
         let (existing, new) = (system.path(existing)?, system.path(new)?);
-        system.fs(|files| {
-            files.tree.file(&existing)?;
-            ensure(!files.tree.exists(&new), EEXIST)?;
-            let link = files.tree.make_room(&new)?;
-            ensure(existing.device() == new.device(), EXDEV)?;
-            at(&link, std::fs::hard_link(files.tree.writable_file(&existing, true)?, &link))
-        })
+        system.fs(|files| files.tree.link(&existing, &new))
     }
 
     811 fn sys_fs_mkdir(system, path: Ptr<CStr>, _mode: u32) -> CellResult {
@@ -148,9 +139,8 @@ syscalls! {
     }
 
     815 fn sys_fs_utime(system, path: Ptr<CStr>, dates: Ptr<[Be64; 2]>) -> CellResult {
-        let (dates, path) = (system.memory.get(dates)?, system.changeable(path)?);
-        system.files.tree.dates.insert(path, dates.map(Be64::get));
-        Ok(())
+        let (dates, path) = (system.memory.get(dates)?, system.path(path)?);
+        system.fs(|files| files.tree.attributes_mut(&path).map(|set| set.dates = Some(dates.map(Be64::get))))
     }
 
     816 fn sys_fs_access(system, path: Ptr<CStr>, mode: u32) -> CellResult {
@@ -163,9 +153,9 @@ syscalls! {
         let position = system.fs(|files| {
             let file = files.file(fd)?;
             let origin = match whence {
-                0 => 0,
-                1 => file.position,
-                2 => file.size()?,
+                START => 0,
+                CURRENT => file.position,
+                END => file.size()?,
                 _ => return Err(EINVAL.into()),
             };
             file.position = origin.checked_add_signed(offset).filter(|&position| position < 1 << 63).ok_or(EINVAL)?;
@@ -193,9 +183,8 @@ syscalls! {
     }
 
     834 fn sys_fs_chmod(system, path: Ptr<CStr>, mode: u32) -> CellResult {
-        let path = system.changeable(path)?;
-        system.files.tree.modes.insert(path, mode & 0o777);
-        Ok(())
+        let path = system.path(path)?;
+        system.fs(|files| files.tree.attributes_mut(&path).map(|set| set.mode = Some(mode & 0o777)))
     }
 
     840 fn sys_fs_disk_free(system, path: Ptr<CStr>, total: Out<Be64>, free: Out<Be64>) -> CellResult {

@@ -1,7 +1,7 @@
 //! Open files and folders.
 
 use cellrig_loader::Title;
-use cellrig_memory::Memory;
+use cellrig_memory::{CHUNK, Memory};
 use std::{
     collections::{BTreeMap, VecDeque},
     fs::File,
@@ -24,8 +24,10 @@ pub const TRUNCATE: u32 = 0o1000;
 pub const APPEND: u32 = 0o2000;
 
 const DESCRIPTORS: Range<u32> = 3..256;
-/// Small enough to stay in the host's cache between being read and being mirrored.
-const CHUNK: usize = 64 << 10;
+/// Of all the open folders together, since each keeps a copy of its entries.
+const MAX_LISTED: usize = 1 << 18;
+/// No file is this long, and the host refuses offsets not far past it.
+const FARTHEST_OFFSET: u64 = 1 << 62;
 
 pub struct OpenFile {
     pub position: u64,
@@ -45,6 +47,8 @@ pub struct Files {
     most_open: u32,
     /// How much the run's files have grown.
     grown: u64,
+    /// What has been read and written, and has yet to be counted as work.
+    pub(super) bytes_moved: u64,
     buffer: Vec<u8>,
 }
 
@@ -60,7 +64,8 @@ impl OpenFile {
 
 impl Files {
     pub fn new(title: &Title, storage: Option<&Path>) -> Result<Self, Error> {
-        Ok(Self { tree: Tree::new(title, storage)?, open: BTreeMap::new(), most_open: 0, grown: 0, buffer: Vec::new() })
+        let tree = Tree::new(title, storage)?;
+        Ok(Self { tree, open: BTreeMap::new(), most_open: 0, grown: 0, bytes_moved: 0, buffer: vec![0; CHUNK] })
     }
 
     /// The kernel's count of its file objects, which on a console does not fall when a file is closed.
@@ -84,6 +89,8 @@ impl Files {
 
     pub fn open_folder(&mut self, path: &GuestPath) -> FsResult<u32> {
         let (fd, entries) = (self.free_descriptor()?, self.tree.list(path)?);
+        let listed = |(_, open): &(_, Open)| if let Open::Folder(entries) = open { entries.capacity() } else { 0 };
+        ensure(self.open.values().map(listed).sum::<usize>() < MAX_LISTED, ENOMEM)?;
         let status = self.tree.status(path)?;
         let dots = [".", ".."].map(|name| Entry { name: name.into(), status });
         Ok(self.keep(fd, path, Open::Folder(dots.into_iter().chain(entries).collect())))
@@ -110,12 +117,12 @@ impl Files {
     pub fn read(&mut self, fd: u32, offset: Option<u64>, memory: &Memory, to: u32, size: u64) -> FsResult<u64> {
         let open = Self::find(&mut self.open, fd)?;
         open.allows(false)?;
-        self.buffer.resize(CHUNK, 0);
         let (start, mut done) = (offset.unwrap_or(open.position), 0);
         // Only what is read need be mapped: programs do ask for more than their buffer holds.
-        while done < size && start < 1 << 62 {
+        while done < size && start < FARTHEST_OFFSET {
             let chunk = &mut self.buffer[..(size - done).min(CHUNK as u64) as usize];
             let count = at(&open.host, open.file.read_at(chunk, start + done))?;
+            self.bytes_moved += count as u64;
             memory.write(to.wrapping_add(done as u32), &chunk[..count])?;
             done += count as u64;
             if count < chunk.len() {
@@ -131,10 +138,13 @@ impl Files {
         let open = Self::find(&mut self.open, fd)?;
         open.allows(true)?;
         memory.check(from, size as usize, Access::Read)?;
+        if size == 0 {
+            return Ok(0);
+        }
         let old_size = open.size()?;
         let start = if open.flags & APPEND != 0 { old_size } else { offset.unwrap_or(open.position) };
         Self::grow(&mut self.grown, old_size, start.saturating_add(size))?;
-        self.buffer.resize(CHUNK, 0);
+        self.bytes_moved += size;
         for done in (0..size).step_by(CHUNK) {
             let chunk = &mut self.buffer[..(size - done).min(CHUNK as u64) as usize];
             memory.read(from + done as u32, chunk)?;
@@ -171,11 +181,15 @@ impl Files {
     pub fn contents(&mut self, path: &GuestPath, offset: u64, limit: u64) -> FsResult<Vec<u8>> {
         let open = self.file_at(path, 0)?;
         let mut bytes = vec![0; open.size()?.saturating_sub(offset).min(limit) as usize];
+        self.bytes_moved += bytes.len() as u64;
         at(&open.host, open.file.read_exact_at(&mut bytes, offset))?;
         Ok(bytes)
     }
 
     pub fn set_contents(&mut self, path: &GuestPath, bytes: &[u8]) -> FsResult {
+        let old_size = self.tree.status(path).map_or(0, |status| status.size);
+        Self::grow(&mut self.grown, old_size, bytes.len() as u64)?;
+        self.bytes_moved += bytes.len() as u64;
         let open = self.file_at(path, WRITE_ONLY | CREATE | TRUNCATE)?;
         at(&open.host, open.file.write_all_at(bytes, 0))
     }
@@ -212,5 +226,25 @@ impl Files {
         self.open.insert(fd, (path.clone(), open));
         self.most_open = self.most_open.max(self.open.len() as u32);
         fd
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::fs::FsError;
+
+    #[test]
+    fn open_folders_hold_only_so_many_entries() {
+        let folder = tempfile::tempdir().unwrap();
+        let executable = folder.path().join("title.elf");
+        std::fs::write(&executable, b"").unwrap();
+        let (mut files, home) =
+            (Files::new(&Title::open(&executable).unwrap(), None).unwrap(), GuestPath::fixed("/app_home"));
+        let Ok(large) = files.open_folder(&home) else { panic!("the title's folder opens") };
+        files.folder(large).unwrap().reserve(MAX_LISTED);
+        assert!(matches!(files.open_folder(&home), Err(FsError::Guest(ENOMEM))));
+        files.close(large);
+        assert!(files.open_folder(&home).is_ok());
     }
 }

@@ -10,7 +10,7 @@ mod tree;
 
 pub use descriptors::{CREATE, Files, WRITE_ONLY};
 pub use path::GuestPath;
-pub use tree::{Entry, FREE_KIB, FREE_SPACE, SAVES, Status};
+pub use tree::{Entry, FREE_KIB, FREE_SPACE, GAMES, SAVES, Status};
 
 use std::{io, path::PathBuf};
 
@@ -39,7 +39,11 @@ impl From<cellrig_memory::AccessError> for FsError {
 impl System {
     /// Works on the files, and ends the run if the host fails.
     pub(crate) fn fs<T>(&mut self, work: impl FnOnce(&mut Files) -> FsResult<T>) -> CellResult<T> {
-        work(&mut self.files).map_err(|error| match error {
+        let result = work(&mut self.files);
+        self.count_work(self.files.tree.work.take());
+        let moved = std::mem::take(&mut self.files.bytes_moved);
+        self.count_bytes(moved);
+        result.map_err(|error| match error {
             FsError::Guest(failure) => failure,
             FsError::Host(path, error) => self.abort(Error::File { path, error }),
         })

@@ -61,6 +61,11 @@ impl GuestPath {
         self.0.strip_prefix(&folder.0).ok()
     }
 
+    /// What this path becomes when `from`, which it is or lies in, is renamed.
+    pub fn moved(&self, from: &Self, to: &Self) -> CellResult<Self> {
+        Self::parse(&[to.as_bytes(), &self.as_bytes()[from.as_bytes().len()..]].concat())
+    }
+
     pub fn is_firmware(&self) -> bool {
         self.device() == b"dev_flash"
     }

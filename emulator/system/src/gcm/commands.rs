@@ -13,6 +13,8 @@ use crate::prelude::*;
 const RESERVED: u32 = 0x1000;
 const DEFAULT_SEGMENT_WORDS: u32 = 0x2000;
 const LARGE_IO_SPACE: u64 = 1;
+const MEMORY_HZ: u32 = 650_000_000;
+const CORE_HZ: u32 = 500_000_000;
 
 /// Where a title writes commands. It calls `callback` when there is no room before `end`.
 #[derive(Clone, Copy, FromBytes, IntoBytes, Immutable)]
@@ -36,11 +38,13 @@ pub struct Setup {
 }
 
 library! { "cellGcmSys";
-    fn _cellGcmInitBody(system, current_context: Out<Be32>, command_size: u32, io_size: u32, io_address: u32) -> CellResult {
+    fn _cellGcmInitBody(
+        system, current_context: Out<Be32>, command_size: u32, io_size: u32, io_address: u32,
+    ) -> CellResult {
         ensure(system.device()?.setup.is_none() && command_size > 2 * RESERVED && command_size <= io_size, FAILURE)?;
         system.map_io(io_address, 0, io_size).map_err(|_| FAILURE)?;
-        let words = (command_size - RESERVED) / 4;
-        let setup = Setup { current_context, io_address, io_size, capacity: words, words, segment_words: DEFAULT_SEGMENT_WORDS };
+        let (words, segment_words) = ((command_size - RESERVED) / 4, DEFAULT_SEGMENT_WORDS);
+        let setup = Setup { current_context, io_address, io_size, capacity: words, words, segment_words };
         system.device()?.setup = Some(setup);
         system.reset_default_buffer(setup)
     }
@@ -73,7 +77,7 @@ library! { "cellGcmSys";
 
     fn cellGcmGetConfiguration(system, configuration: Out<[Be32; 6]>) -> CellResult {
         let (io_address, io_size) = system.device()?.setup.map_or((0, 0), |setup| (setup.io_address, setup.io_size));
-        system.put(configuration, [address::LOCAL, io_address, LOCAL_SIZE, io_size, 650_000_000, 500_000_000].map(Be32::new))
+        system.put(configuration, [address::LOCAL, io_address, LOCAL_SIZE, io_size, MEMORY_HZ, CORE_HZ].map(Be32::new))
     }
 
     fn cellGcmGetControlRegister(system) -> CellResult<u32> {
@@ -125,7 +129,9 @@ library! { "cellGcmSys";
         cellGcmSetFlip(system, context, buffer)
     }
 
-    fn _cellGcmSetFlipCommandWithWaitLabel(system, context: Ptr<Context>, buffer: u8, label: u8, value: u32) -> CellResult {
+    fn _cellGcmSetFlipCommandWithWaitLabel(
+        system, context: Ptr<Context>, buffer: u8, label: u8, value: u32,
+    ) -> CellResult {
         ensure(usize::from(buffer) < BUFFERS, FAILURE)?;
         system.write_commands(context, &[&wait_commands(label, value)[..], &flip_commands(buffer)].concat())
     }
@@ -183,8 +189,8 @@ impl System {
             ensure(status as u32 == 0, FAILURE)?;
             context = self.memory.get(pointer)?;
         }
-        self.memory
-            .write(context.current.get(), words.iter().map(|&word| Be32::new(word)).collect::<Vec<_>>().as_bytes())?;
+        let words: Vec<_> = words.iter().copied().map(Be32::new).collect();
+        self.memory.write(context.current.get(), words.as_bytes())?;
         Ok(self.memory.put(pointer, Context { current: context.current + length, ..context })?)
     }
 }

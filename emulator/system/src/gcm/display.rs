@@ -15,7 +15,10 @@ pub const FLIP_LABEL: u8 = 1;
 const FLIPPED: u32 = 1 << 31;
 /// Until the next vertical blank.
 const QUEUED: u32 = 1 << 30;
+/// The flip mode that waits. The other two flip at once.
 const AT_VERTICAL_BLANK: u32 = 2;
+/// The last of the three frequencies of an interrupt.
+const NEVER: u32 = 3;
 const FIELD_59_94_HZ: u64 = clock::CLOCK_HZ * 1001 / 60_000;
 const FIELD_50_HZ: u64 = clock::CLOCK_HZ / 50;
 
@@ -76,7 +79,7 @@ fn status_word(head: u32) -> u32 {
 
 /// Says whether a frequency turns its interrupt off.
 fn is_off(frequency: u32) -> CellResult<bool> {
-    ensure((1..=3).contains(&frequency), INVALID_ENUM).map(|()| frequency == 3)
+    ensure((1..=NEVER).contains(&frequency), INVALID_ENUM).map(|()| frequency == NEVER)
 }
 
 library! { "cellGcmSys";

@@ -62,8 +62,9 @@ library! { "cellGcmSys";
     fn cellGcmUnmapIoAddress(system, offset: u32) -> CellResult {
         system.run_rsx();
         let device = system.device()?;
-        let index = device.mappings.pages.iter().position(|pages| pages.start as u32 * IO_PAGE == offset).ok_or(FAILURE)?;
-        device.rsx.io()[device.mappings.pages.swap_remove(index)].fill(None);
+        let mappings = &mut device.mappings.pages;
+        let index = mappings.iter().position(|pages| pages.start as u32 * IO_PAGE == offset).ok_or(FAILURE)?;
+        device.rsx.io()[mappings.swap_remove(index)].fill(None);
         system.publish_io_map()
     }
 

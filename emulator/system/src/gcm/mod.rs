@@ -26,6 +26,11 @@ const ADDRESS_OVERWRAP: Failure = Failure::code(0x8021_0005);
 /// The system keeps the rest of local memory for itself.
 const LOCAL_SIZE: u32 = 249 << 20;
 const DRAINED: Wait = Wait::on("the RSX to finish the command buffer", 0);
+/// The most flips and interrupts that the RSX makes before the PPU has another turn. A circle of commands
+/// can make them without end.
+const MOST_STOPS: usize = 256;
+/// The work of one of them.
+const STOP_WORK: u64 = 1024;
 const CYCLES_PER_MICRO: u128 = clock::micros(1) as u128;
 
 #[derive(Default)]
@@ -101,6 +106,8 @@ impl System {
     }
 
     fn start_rsx(&mut self) -> CellResult {
+        // First, since the guest may try again after this fails, and the RSX's areas can be mapped only once.
+        let tables = Ptr::new(self.allocate(size_of::<Tables>() as u32, 128)?);
         let cache = (self.options.engine != Engine::Interpreter).then(|| self.cache.clone());
         let mut rsx = self.host(Rsx::new(
             self.memory.clone(),
@@ -115,7 +122,6 @@ impl System {
                 ShaderEvent::CompileEnded => observe(Event::Phase(Phase::Run)),
             }
         }));
-        let tables = Ptr::new(self.allocate(size_of::<Tables>() as u32, 128)?);
         let (display, cursor) = (display::Display::start(self)?, cursor::Cursor::default());
         self.gcm.device = Some(Box::new(Device {
             rsx,
@@ -132,8 +138,13 @@ impl System {
 
     /// Lets the RSX go as far as it can.
     fn run_rsx(&mut self) {
-        // A failure has ended the run, and the areas that this touches are always mapped.
-        while !self.has_ended() && self.step_rsx() == Ok(true) {}
+        for _ in 0..MOST_STOPS {
+            // A failure has ended the run, and the areas that this touches are always mapped.
+            if self.has_ended() || self.step_rsx() != Ok(true) {
+                break;
+            }
+            self.count_work(STOP_WORK);
+        }
         if self.memory.read_u32(address::PUT).map(|put| put & !3) == self.memory.read_u32(address::GET)
             && self.is_awaited(DRAINED)
         {

@@ -30,7 +30,9 @@ library! { "cellGcmSys";
         Ok(PITCHES.into_iter().map(|pitch| pitch * 256).find(|&pitch| size > 0 && pitch >= size).unwrap_or(0))
     }
 
-    fn cellGcmSetTileInfo(system, index: u8, location: u8, offset: u32, size: u32, pitch: u32, compression: u8, base: u16, bank: u8) -> CellResult {
+    fn cellGcmSetTileInfo(
+        system, index: u8, location: u8, offset: u32, size: u32, pitch: u32, compression: u8, base: u16, bank: u8,
+    ) -> CellResult {
         let entry = tile(system, index)?;
         ensure(base < 0x800 && bank < 4, INVALID_VALUE)?;
         ensure((offset | size).is_multiple_of(0x1_0000) && pitch.is_multiple_of(256), INVALID_ALIGNMENT)?;
@@ -42,7 +44,9 @@ library! { "cellGcmSys";
         Ok(system.memory.put(entry, [start, limit, pitch, format].map(Be32::new))?)
     }
 
-    fn cellGcmSetTile(system, index: u8, location: u8, offset: u32, size: u32, pitch: u32, compression: u8, base: u16, bank: u8) -> CellResult {
+    fn cellGcmSetTile(
+        system, index: u8, location: u8, offset: u32, size: u32, pitch: u32, compression: u8, base: u16, bank: u8,
+    ) -> CellResult {
         cellGcmSetTileInfo(system, index, location, offset, size, pitch, compression, base, bank)
     }
 
@@ -63,7 +67,9 @@ library! { "cellGcmSys";
         Ok(tile(system, 0)?.address())
     }
 
-    fn cellGcmBindZcull(system, index: u8, offset: u32, width: u32, height: u32, start: u32, rest: Arguments) -> CellResult {
+    fn cellGcmBindZcull(
+        system, index: u8, offset: u32, width: u32, height: u32, start: u32, rest: Arguments,
+    ) -> CellResult {
         let (entry, mut rest) = (culling_region(system, index)?, rest);
         ensure((offset | start).is_multiple_of(0x1000) && (width | height).is_multiple_of(64), INVALID_ALIGNMENT)?;
         let mut values = [0; 7];
@@ -72,11 +78,13 @@ library! { "cellGcmSys";
         }
         let [depth_format, antialiasing, direction, encoding, function, reference, mask] = values;
         let region = 1 | depth_format << 4 | antialiasing << 8;
-        let tests = [direction << 1 | encoding << 2 | function << 12 | reference << 16 | mask << 24, 0x20 << 16 | 0x2000];
-        Ok(system.memory.put(entry, [region, width << 16 | height, start, offset, tests[0], tests[1]].map(Be32::new))?)
+        let tests = direction << 1 | encoding << 2 | function << 12 | reference << 16 | mask << 24;
+        Ok(system.memory.put(entry, [region, width << 16 | height, start, offset, tests, 0x0020_2000].map(Be32::new))?)
     }
 
-    fn cellGcmSetZcull(system, index: u8, offset: u32, width: u32, height: u32, start: u32, rest: Arguments) -> CellResult {
+    fn cellGcmSetZcull(
+        system, index: u8, offset: u32, width: u32, height: u32, start: u32, rest: Arguments,
+    ) -> CellResult {
         cellGcmBindZcull(system, index, offset, width, height, start, rest)
     }
 

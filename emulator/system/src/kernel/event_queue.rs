@@ -90,7 +90,9 @@ impl System {
 }
 
 syscalls! {
-    128 fn sys_event_queue_create(system, id: Out<Be32>, attributes: Ptr<[Be32; 2]>, key: u64, size: u32) -> CellResult {
+    128 fn sys_event_queue_create(
+        system, id: Out<Be32>, attributes: Ptr<[Be32; 2]>, key: u64, size: u32,
+    ) -> CellResult {
         let [protocol, kind] = system.memory.get(attributes)?;
         ensure(kind == FOR_PPU || kind == FOR_SPU, EINVAL)?;
         let created = system.create_event_queue(key, size, super::order(protocol, false)?, kind == FOR_SPU)?;

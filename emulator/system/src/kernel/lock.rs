@@ -5,6 +5,10 @@
 
 use crate::prelude::*;
 
+/// The values of a `recursive` attribute.
+pub const RECURSIVE: u32 = 0x10;
+const NOT_RECURSIVE: u32 = 0x20;
+
 #[derive(Clone, Copy)]
 pub struct Hold {
     pub owner: Option<u32>,
@@ -109,5 +113,5 @@ pub trait Lock: Copy {
 
 /// Reads a `recursive` attribute.
 pub fn is_recursive(attribute: Be32) -> CellResult<bool> {
-    ensure(attribute == 0x10 || attribute == 0x20, EINVAL).map(|()| attribute == 0x10)
+    ensure(attribute == RECURSIVE || attribute == NOT_RECURSIVE, EINVAL).map(|()| attribute == RECURSIVE)
 }

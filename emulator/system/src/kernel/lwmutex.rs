@@ -1,12 +1,13 @@
 //! Lightweight mutexes and conditions, whose state is in guest memory, where guests do read it.
 
-use super::lock::{Hold, Lock, is_recursive};
+use std::mem::offset_of;
+
+use super::lock::{Hold, Lock, RECURSIVE, is_recursive};
 use crate::prelude::*;
 
 /// In place of an owner.
 const FREE: u32 = u32::MAX;
 const DESTROYED: u32 = u32::MAX - 1;
-const RECURSIVE: u32 = 0x10;
 /// A protocol under which a woken thread may lose the lock again. Never doing so is one legal outcome.
 const RETRY: u32 = 4;
 
@@ -75,16 +76,18 @@ struct CondQueue(Order);
 impl Lock for Ptr<LwMutex> {
     #[inline]
     fn load(self, system: &System) -> CellResult<Hold> {
-        let word = |index: u32| system.memory.read_u32(self.address().wrapping_add(4 * index));
-        let (owner, waiters, attributes, depth) = (word(0)?, word(1)?, word(2)?, word(3)?);
+        let [owner, waiters, attributes, depth] =
+            system.memory.get(Ptr::<[Be32; 4]>::new(self.address()))?.map(Be32::get);
         ensure(owner != DESTROYED, EINVAL)?;
         Ok(Hold { owner: (owner != FREE).then_some(owner), depth, waiters, recursive: attributes & RECURSIVE != 0 })
     }
 
     #[inline]
     fn store(self, system: &mut System, hold: Hold) -> CellResult {
-        let put = |index: u32, value| system.memory.write_u32(self.address().wrapping_add(4 * index), value);
-        Ok(put(0, hold.owner.unwrap_or(FREE)).and(put(1, hold.waiters)).and(put(3, hold.depth))?)
+        let put = |offset: usize, value| system.memory.write_u32(self.address().wrapping_add(offset as u32), value);
+        put(offset_of!(LwMutex, owner), hold.owner.unwrap_or(FREE))?;
+        put(offset_of!(LwMutex, waiters), hold.waiters)?;
+        Ok(put(offset_of!(LwMutex, depth), hold.depth)?)
     }
 
     fn queue(self, system: &System) -> CellResult<Wait> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::{
-    address_space::{Budget, LARGE_PAGES, SMALL_PAGES},
+    address_space::{Budget, LARGE_PAGES, SMALL_PAGES, STACKS},
     prelude::*,
 };
 
@@ -11,6 +11,10 @@ pub const SMALL_PAGE: u32 = 64 << 10;
 pub const LARGE_PAGE: u32 = 1 << 20;
 pub const READ_WRITE: u64 = 0x4_0000;
 pub const READ_ONLY: u64 = 0x8_0000;
+/// The flags that choose a page size, and their values.
+const PAGE_FLAGS: u64 = 0xf00;
+const SMALL_PAGE_FLAG: u64 = 0x200;
+const LARGE_PAGE_FLAG: u64 = 0x400;
 /// PPU threads, interrupt handlers, SPU threads and raw SPUs.
 const ANY_ACCESSOR: u64 = 0xf;
 
@@ -29,9 +33,9 @@ pub struct PageAttributes {
 
 /// The page size that a call's flags ask for.
 pub fn page_size(flags: u64) -> CellResult<u32> {
-    match flags & 0xf00 {
-        0 | 0x400 => Ok(LARGE_PAGE),
-        0x200 => Ok(SMALL_PAGE),
+    match flags & PAGE_FLAGS {
+        0 | LARGE_PAGE_FLAG => Ok(LARGE_PAGE),
+        SMALL_PAGE_FLAG => Ok(SMALL_PAGE),
         _ => Err(EINVAL),
     }
 }
@@ -48,7 +52,7 @@ pub fn container(id: u32) -> Option<u32> {
 }
 
 fn allocate(system: &mut System, size: u64, flags: u64, payer: Option<u32>, out: Out<Be32>) -> CellResult {
-    ensure(flags & !0xf00 == 0, EINVAL)?;
+    ensure(flags & !PAGE_FLAGS == 0, EINVAL)?;
     let page_size = page_size(flags)?;
     let size = whole_pages(size, page_size)?;
     let address =
@@ -84,10 +88,12 @@ syscalls! {
             Access::Read => READ_ONLY,
             Access::ReadWrite => READ_WRITE,
         };
-        let page_size = match address >> 28 {
-            0x3 | 0xc => LARGE_PAGE,
-            0xd => cellrig_memory::PAGE_SIZE,
-            _ => system.kernel.mmapper.page_size_at(address).unwrap_or(SMALL_PAGE),
+        let page_size = if STACKS.contains(&address) {
+            cellrig_memory::PAGE_SIZE
+        } else if LARGE_PAGES.contains(&address) || (cellrig_rsx::address::LOCAL..STACKS.start).contains(&address) {
+            LARGE_PAGE
+        } else {
+            system.kernel.mmapper.page_size_at(address).unwrap_or(SMALL_PAGE)
         };
         let (protection, accessors, page_size) = (protection.into(), ANY_ACCESSOR.into(), page_size.into());
         Ok(system.memory.put(out, PageAttributes { protection, accessors, page_size, _padding: Be32::ZERO })?)

@@ -16,7 +16,7 @@ pub mod time;
 pub mod timer;
 pub mod vm;
 
-use std::any::Any;
+use std::{any::Any, collections::BTreeMap};
 
 use crate::{prelude::*, random::Random};
 
@@ -27,6 +27,8 @@ pub struct Kernel {
     pub vm: vm::Areas,
     /// Called by every thread as it exits.
     pub thread_exit_handlers: Vec<Function>,
+    /// The interrupt threads that have not been told to end, and whether each is established on a tag.
+    pub interrupt_threads: BTreeMap<u32, bool>,
     /// Microseconds by which the guest has moved the date.
     pub date_shift: i64,
     pub random: Random,
@@ -45,6 +47,13 @@ pub struct Attributes {
     _name: [u8; 8],
 }
 
+/// Whether other processes could find an object, and by what key.
+struct Sharing {
+    shared: Be32,
+    key: Be64,
+    flags: Be32,
+}
+
 /// The wake order that a `protocol` attribute names. Only a mutex can pass priority on.
 fn order(protocol: Be32, may_inherit: bool) -> CellResult<Order> {
     match protocol.get() {
@@ -57,16 +66,17 @@ fn order(protocol: Be32, may_inherit: bool) -> CellResult<Order> {
 
 impl System {
     /// Creates an object that other processes could find by its key, if there were any.
-    fn create_shareable<T: Any>(&mut self, kind: Kind, sharing: (Be32, Be64, Be32), object: T) -> CellResult<u32> {
+    fn create_shareable<T: Any>(&mut self, kind: Kind, sharing: Sharing, object: T) -> CellResult<u32> {
         const SHARED: u32 = 0x100;
         const PRIVATE: u32 = 0x200;
         const MUST_BE_NEW: u32 = 1;
         const MUST_EXIST: u32 = 2;
-        let (shared, key, flags) = (sharing.0.get(), sharing.1.get(), sharing.2.get());
+        const EITHER: u32 = 3;
+        let (shared, key, flags) = (sharing.shared.get(), sharing.key.get(), sharing.flags.get());
         if shared == PRIVATE {
             return self.objects.insert(kind, object);
         }
-        ensure(shared == SHARED && key != 0 && (1..=3).contains(&flags), EINVAL)?;
+        ensure(shared == SHARED && key != 0 && matches!(flags, MUST_BE_NEW | MUST_EXIST | EITHER), EINVAL)?;
         match (self.objects.find(kind, key), flags) {
             (Err(missing), MUST_EXIST) => Err(missing),
             (Err(_), _) | (_, MUST_BE_NEW) => self.objects.insert_keyed(kind, key, object),
@@ -76,7 +86,7 @@ impl System {
 }
 
 impl Attributes {
-    fn sharing(&self) -> (Be32, Be64, Be32) {
-        (self.shared, self.key, self.flags)
+    fn sharing(&self) -> Sharing {
+        Sharing { shared: self.shared, key: self.key, flags: self.flags }
     }
 }

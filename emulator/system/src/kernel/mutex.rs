@@ -1,7 +1,14 @@
 //! The kernel's mutexes and condition variables.
 
-use super::lock::{Hold, Lock, is_recursive};
+use super::{
+    Sharing,
+    lock::{Hold, Lock, is_recursive},
+};
 use crate::prelude::*;
+
+/// The numbers of `sys_mutex_lock` and `sys_mutex_unlock`.
+const LOCK: u64 = 102;
+const UNLOCK: u64 = 104;
 
 struct Mutex {
     hold: Hold,
@@ -57,12 +64,16 @@ impl System {
     #[inline]
     pub(crate) fn pass_idle_mutex(&mut self, call: u64, id: u32) -> bool {
         let (from, to) = match call {
-            102 => (None, Some(self.current_thread())),
-            104 => (Some(self.current_thread()), None),
+            LOCK => (None, Some(self.current_thread())),
+            UNLOCK => (Some(self.current_thread()), None),
             _ => return false,
         };
-        let hold = self.objects.get_mut::<Mutex>(id).ok().map(|mutex| &mut mutex.hold);
-        hold.filter(|hold| (hold.owner, hold.depth, hold.waiters) == (from, 0, 0)).map(|hold| hold.owner = to).is_some()
+        let Ok(Mutex { hold, .. }) = self.objects.get_mut(id) else { return false };
+        let is_idle = hold.owner == from && hold.depth == 0 && hold.waiters == 0;
+        if is_idle {
+            hold.owner = to;
+        }
+        is_idle
     }
 }
 
@@ -77,7 +88,7 @@ syscalls! {
         let MutexAttributes { protocol, recursive, shared, key, flags, .. } = system.memory.get(attributes)?;
         let hold = Hold { owner: None, depth: 0, waiters: 0, recursive: is_recursive(recursive)? };
         let mutex = Mutex { hold, order: super::order(protocol, true)?, conditions: 0 };
-        let created = system.create_shareable(Kind::Mutex, (shared, key, flags), mutex)?;
+        let created = system.create_shareable(Kind::Mutex, Sharing { shared, key, flags }, mutex)?;
         system.put(id, created)
     }
 
@@ -103,7 +114,7 @@ syscalls! {
     105 fn sys_cond_create(system, id: Out<Be32>, mutex: u32, attributes: Ptr<CondAttributes>) -> CellResult {
         system.objects.get::<Mutex>(mutex)?;
         let CondAttributes { shared, flags, key, .. } = system.memory.get(attributes)?;
-        let created = system.create_shareable(Kind::Cond, (shared, key, flags), Cond(MutexId(mutex)))?;
+        let created = system.create_shareable(Kind::Cond, Sharing { shared, key, flags }, Cond(MutexId(mutex)))?;
         system.objects.get_mut::<Mutex>(mutex)?.conditions += 1;
         system.put(id, created)
     }

@@ -15,26 +15,30 @@ pub const PROCESS_ID: u32 = 0x0100_0500;
 const PARENT_ID: u32 = 0x0100_0300;
 
 const FILE_OBJECTS: u8 = 0x73;
-const OBJECT_KINDS: [u8; 18] = [
-    0x08,
-    0x0a,
-    0x0b,
-    0x0e,
-    0x11,
-    0x21,
-    0x22,
-    0x23,
-    0x24,
-    FILE_OBJECTS,
-    0x85,
-    0x86,
-    0x88,
-    0x8d,
-    0x95,
-    0x96,
-    0x97,
-    0x98,
-];
+/// Tracing buffers and overlays, which a guest may count but cannot make here.
+const ABSENT_OBJECTS: [u8; 2] = [0x21, 0x24];
+const COUNTABLE_OBJECTS: [Kind; 15] = {
+    use Kind::*;
+    [
+        SharedMemory,
+        InterruptTag,
+        InterruptHandler,
+        EventPort,
+        Timer,
+        SpuImage,
+        Prx,
+        Mutex,
+        Cond,
+        RwLock, //
+        EventQueue,
+        LwMutex,
+        Semaphore,
+        LwCond,
+        EventFlag,
+    ]
+};
+/// For an executable that asks for a priority that no thread can have.
+const USUAL_PRIORITY: i32 = 1001;
 const MAX_ARGUMENT_BYTES: usize = 64 << 10;
 const TTY_CHANNELS: u32 = 16;
 
@@ -46,7 +50,8 @@ fn stack_size(parameter: u32) -> u32 {
 }
 
 impl System {
-    pub(crate) fn start_process(&mut self) -> CellResult {
+    /// Puts `argv` in guest memory, and returns its address and `argc`.
+    fn place_arguments(&mut self) -> CellResult<(Ptr<Be64>, u32)> {
         let name = self.title.executable.file_name().unwrap_or_default().as_bytes();
         let mut arguments = vec![self.files.tree.home_path(name)];
         arguments.extend(self.options.arguments.iter().map(|argument| argument.clone().into_bytes()));
@@ -63,15 +68,19 @@ impl System {
             self.memory.write(text, argument)?;
             text += argument.len() as u32 + 1;
         }
+        Ok((table, count as u32))
+    }
 
+    pub(crate) fn start_process(&mut self) -> CellResult {
+        let (table, count) = self.place_arguments()?;
         let module = self.modules.executable();
         let (entry, tls, parameters) = (module.entry, module.tls, module.parameters);
-        let priority = check_priority(parameters.priority).map_or(1001, |()| parameters.priority);
+        let priority = check_priority(parameters.priority).map_or(USUAL_PRIORITY, |()| parameters.priority);
         let stack_size = stack_size(parameters.stack_size);
         let main = NewThread { name: "main".into(), priority, stack_size, join: Join::Detached, is_service: false };
         self.spawn(main, move |system| {
-            let (environment, thread) = (table.at(count as u32 + 1).address(), system.current_thread());
-            let (count, table, page_size) = (count as u32, table.address(), parameters.malloc_page_size);
+            let (environment, thread) = (table.at(count + 1).address(), system.current_thread());
+            let (table, page_size) = (table.address(), parameters.malloc_page_size);
             let values = [count, table, environment, 0, thread, tls.address, tls.file_size, tls.size, entry, page_size];
             let set_arguments = |registers: &mut cellrig_ppu::Registers| {
                 registers.gpr[3..=12].copy_from_slice(&values.map(u64::from));
@@ -83,8 +92,12 @@ impl System {
     }
 
     fn object_count(&self, kind: u32) -> CellResult<u32> {
-        let kind = u8::try_from(kind).ok().filter(|kind| OBJECT_KINDS.contains(kind)).ok_or(EINVAL)?;
-        Ok(if kind == FILE_OBJECTS { self.files.kernel_objects() } else { self.objects.count(kind) })
+        match u8::try_from(kind) {
+            Ok(FILE_OBJECTS) => Ok(self.files.kernel_objects()),
+            Ok(kind) if ABSENT_OBJECTS.contains(&kind) => Ok(0),
+            Ok(kind) if COUNTABLE_OBJECTS.iter().any(|&known| known as u8 == kind) => Ok(self.objects.count(kind)),
+            _ => Err(EINVAL),
+        }
     }
 }
 
@@ -144,8 +157,7 @@ syscalls! {
 
     403 fn sys_tty_write(system, channel: u32, text: u32, length: u32, written: Ptr<Be32>) -> CellResult {
         ensure(channel < TTY_CHANNELS, EINVAL)?;
-        let bytes = system.memory.read_vec(text, length as usize)?;
-        system.tty(&bytes);
+        system.tty_from_memory(text, length)?;
         Ok(system.memory.put(written, length.into())?)
     }
 

@@ -19,17 +19,18 @@ pub fn check_priority(priority: i32) -> CellResult {
     ensure((0..=3071).contains(&priority), EINVAL)
 }
 
-/// What an interrupt thread waits on between interrupts. The value that it is woken with is its argument,
-/// and an error ends it.
+/// What an interrupt thread waits on between interrupts. The value that it is woken with is its argument.
 pub fn next_interrupt(thread: u32) -> Wait {
     Wait::on("an interrupt for thread", thread)
 }
 
 fn serve_interrupts(system: &mut System, entry: Function) -> CellResult<u64> {
-    loop {
-        let argument = system.wait(next_interrupt(system.current_thread()), 0)?;
+    let thread = system.current_thread();
+    while system.kernel.interrupt_threads.contains_key(&thread) {
+        let argument = system.wait(next_interrupt(thread), 0)?;
         system.call_handler(entry, &[argument])?;
     }
+    Ok(0)
 }
 
 library! { "sysPrxForUser", bad_pointer = EFAULT;
@@ -50,6 +51,9 @@ library! { "sysPrxForUser", bad_pointer = EFAULT;
             let value = system.call_guest(entry, &[argument])?;
             sys_ppu_thread_exit(system, value)
         })?;
+        if is_service {
+            system.kernel.interrupt_threads.insert(created, false);
+        }
         system.put(id, u64::from(created))
     }
 

@@ -17,6 +17,10 @@ const TAG_NOT_FOUND: Failure = Failure::code(0x8031_070f);
 const BLOCK: usize = 256;
 const PERIOD: u64 = clock::CLOCK_HZ * BLOCK as u64 / 48_000;
 const HAS_LEVEL: u64 = 0x1000;
+/// The status of a port.
+const READY: u32 = 1;
+const RUNNING: u32 = 2;
+const CLOSED: u32 = 0x1010;
 const FIRST_QUEUE_KEY: u64 = 0x8000_4d49_4f32_3221;
 const MAX_QUEUES: usize = 64;
 /// How much of each of eight channels goes left and right: front, centre, bass, sides and rear.
@@ -106,12 +110,12 @@ fn samples(system: &System, address: u32, channels: u32) -> CellResult<Vec<f32>>
 /// Plays the next block of every running port, and silences it for the guest to fill again.
 fn mix(system: &mut System) -> CellResult {
     let (mut stereo, ports) = (None, audio(system)?.ports);
-    for (number, running) in (0..).zip(ports).filter_map(|(n, port)| Some((n, port.filter(|port| port.is_running)?))) {
+    for (number, slot) in (0..).zip(ports) {
+        let Some(running) = slot.filter(|port| port.is_running) else { continue };
         let (block, next) = (running.block(running.next), (running.next + 1) % running.blocks);
         let samples = samples(system, block, running.channels)?;
-        for (pair, frame) in
-            stereo.get_or_insert([[0f32; 2]; BLOCK]).iter_mut().zip(samples.chunks(running.channels as _))
-        {
+        let pairs = stereo.get_or_insert([[0f32; 2]; BLOCK]);
+        for (pair, frame) in pairs.iter_mut().zip(samples.chunks(running.channels as usize)) {
             for (sample, weights) in frame.iter().zip(DOWN_MIX) {
                 *pair = [0, 1].map(|side| pair[side] + audible(sample * running.level * weights[side]));
             }
@@ -119,6 +123,7 @@ fn mix(system: &mut System) -> CellResult {
         system.memory.fill(block, running.block_size() as usize, 0)?;
         system.memory.put(Ptr::new(running.address + running.size()), Be64::new(next.into()))?;
         port(system, number)?.next = next;
+        system.count_work(samples.len() as u64);
     }
     if let Some(stereo) = stereo {
         system.emit(Event::Audio(&stereo.map(|pair| pair.map(|sample| audible(sample).clamp(-1.0, 1.0)))));
@@ -186,10 +191,10 @@ library! { "cellAudio", bad_pointer = BAD_PARAMETER;
 
     fn cellAudioGetPortConfig(system, number: u32, out: Out<PortConfiguration>) -> CellResult {
         let configuration = match *slot(system, number)? {
-            None => PortConfiguration { status: 0x1010.into(), ..PortConfiguration::new_zeroed() },
+            None => PortConfiguration { status: CLOSED.into(), ..PortConfiguration::new_zeroed() },
             Some(port) => PortConfiguration {
                 index_address: (port.address + port.size()).into(),
-                status: (1 + u32::from(port.is_running)).into(),
+                status: if port.is_running { RUNNING } else { READY }.into(),
                 channels: u64::from(port.channels).into(),
                 blocks: u64::from(port.blocks).into(),
                 size: port.size().into(),

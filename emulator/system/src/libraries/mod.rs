@@ -28,5 +28,6 @@ pub struct Libraries {
     is_saving: bool,
     loads: sysmodule::Loads,
     network: net::Network,
+    pool_blocks: libc::mempool::UsedBlocks,
     sysutil: sysutil::Sysutil,
 }

@@ -1,8 +1,6 @@
 //! cellSysutil: the console's settings, the system cache, and the notices that a title polls for.
 
-use std::collections::VecDeque;
-
-use crate::{fs::GuestPath, prelude::*};
+use crate::{fs::GuestPath, prelude::*, scheduler::PendingCalls};
 
 pub const BAD_VALUE: Failure = Failure::code(0x8002_b102);
 const BAD_SIZE: Failure = Failure::code(0x8002_b103);
@@ -43,7 +41,7 @@ pub struct Sysutil {
     /// Callbacks for every notice, with their user data.
     listeners: [Option<(Function, u32)>; 4],
     /// Calls that wait for `cellSysutilCheckCallback`.
-    pending: VecDeque<(Function, Vec<u64>)>,
+    pending: PendingCalls,
     was_asked_to_exit: bool,
     has_cache: bool,
     allows_music: bool,
@@ -58,7 +56,7 @@ pub struct CacheRequest {
 
 impl Sysutil {
     pub fn call_later(&mut self, function: Function, arguments: &[u64]) {
-        self.pending.push_back((function, arguments.into()));
+        self.pending.push(function, arguments);
     }
 
     pub fn ask_to_exit(&mut self) {
@@ -92,7 +90,8 @@ library! { "cellSysutil", bad_pointer = BAD_VALUE;
         if system.options.pad.has_quit(system.counts.flips) {
             sysutil.ask_to_exit();
         }
-        for (function, arguments) in std::mem::take(&mut sysutil.pending) {
+        let mut due = std::mem::take(&mut sysutil.pending);
+        while let Some((function, arguments)) = due.pop() {
             system.call_guest(function, &arguments)?;
         }
         Ok(())

@@ -1,5 +1,6 @@
 //! The executable and its PRX modules in memory, and the links between them and the system libraries.
 
+mod loading;
 pub mod prx;
 mod stubs;
 
@@ -10,9 +11,14 @@ use rustc_hash::FxHashMap;
 use std::{collections::BTreeMap, path::Path, rc::Rc, sync::Arc};
 
 use crate::prelude::*;
+use stubs::MAX_IMPORTS;
 
 /// The executable's id among the modules.
 const EXECUTABLE: u32 = 0;
+/// Of all modules together. A guest can register libraries of its own making without end.
+const MAX_EXPORTS: usize = 1 << 19;
+/// The work of offering one export, or of linking one import.
+const LINK_WORK: u64 = 64;
 
 #[derive(Default)]
 pub struct Modules {
@@ -55,7 +61,7 @@ impl System {
     fn add_module(&mut self, id: u32, image: &Image, module: Module, path: &Path) -> CellResult {
         self.link(&module).or_else(|failure| match failure {
             Failure::BadPointer(error) => self.in_file(path, Err(error.into())),
-            ENOMEM => self.in_file(path, Err(Problem::Malformed("it imports over 8,192 functions".into()))),
+            ENOMEM => self.in_file(path, Err(Problem::Malformed(format!("it imports over {MAX_IMPORTS} functions")))),
             _ => Err(failure),
         })?;
         self.in_file(path, module.protect(&self.memory))?;
@@ -70,12 +76,15 @@ impl System {
 
     /// Makes exports available to every module.
     fn offer(&mut self, exports: &[Export]) -> CellResult {
+        ensure(self.modules.exports.len() + exports.len() <= MAX_EXPORTS, ENOMEM)?;
+        self.count_work(exports.len() as u64 * LINK_WORK);
         let named = exports.iter().filter(|export| !export.library.is_empty());
         self.modules.exports.extend(named.map(|export| ((export.library.clone(), export.id), export.address)));
         self.relink()
     }
 
     fn withdraw(&mut self, exports: &[Export]) -> CellResult {
+        self.count_work(exports.len() as u64 * LINK_WORK);
         for export in exports {
             let key = (export.library.clone(), export.id);
             if self.modules.exports.get(&key) == Some(&export.address) {
@@ -111,8 +120,13 @@ impl System {
 
     /// Writes an address into a module, even into its code.
     fn bind(&mut self, place: Relocation, target: u32) -> CellResult {
+        self.count_work(LINK_WORK);
         if self.memory.access(place.address) != Access::Read {
             return Ok(place.apply(&self.memory, target)?);
+        }
+        // Every module is linked again whenever one starts or stops, and writing to code discards its translation.
+        if place.is_applied(&self.memory, target)? {
+            return Ok(());
         }
         let page = place.address & !(PAGE_SIZE - 1);
         self.ppu.forget_code(page..page + PAGE_SIZE);

@@ -16,7 +16,7 @@ use crate::{
 const STUB: [u32; 2] = [0x4400_0002, 0x4e80_0020];
 /// Of a stub in the first page, and of a descriptor in the second.
 const SIZE: u32 = 8;
-const MAX_IMPORTS: u32 = PAGE_SIZE / SIZE;
+pub const MAX_IMPORTS: u32 = PAGE_SIZE / SIZE;
 
 pub struct Stub {
     pub library: Arc<str>,

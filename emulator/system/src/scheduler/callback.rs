@@ -9,14 +9,30 @@ use crate::prelude::*;
 /// What a caller may keep below its stack pointer, and a frame for the callee to save into.
 const FRAME: u64 = 288 + 112;
 const MAX_DEPTH: u32 = 64;
-/// Handlers that the guest has not got round to. Later ones are dropped, as a pending interrupt is.
 const MAX_PENDING: usize = 256;
 const INTERRUPT: Wait = Wait::on("an interrupt", 0);
 
+/// Calls of handlers that the guest has not got round to, with their arguments.
+#[derive(Default)]
+pub struct PendingCalls(VecDeque<(Function, Vec<u64>)>);
+
 #[derive(Default)]
 pub struct Interrupts {
-    pending: VecDeque<(Function, Vec<u64>)>,
+    pending: PendingCalls,
     has_thread: bool,
+}
+
+impl PendingCalls {
+    /// A call that finds no room is dropped, as an interrupt is while one is pending.
+    pub fn push(&mut self, handler: Function, arguments: &[u64]) {
+        if self.0.len() < MAX_PENDING {
+            self.0.push_back((handler, arguments.into()));
+        }
+    }
+
+    pub fn pop(&mut self) -> Option<(Function, Vec<u64>)> {
+        self.0.pop_front()
+    }
 }
 
 impl System {
@@ -55,9 +71,7 @@ impl System {
 
     /// Queues a call on a library thread that outranks the guest's, as an interrupt's handler is called.
     pub(crate) fn interrupt(&mut self, handler: Function, arguments: &[u64]) {
-        if self.scheduler.interrupts.pending.len() < MAX_PENDING {
-            self.scheduler.interrupts.pending.push_back((handler, arguments.into()));
-        }
+        self.scheduler.interrupts.pending.push(handler, arguments);
         self.wake_one(INTERRUPT, Ok(0));
         if !self.scheduler.interrupts.has_thread {
             // With no memory for the thread the handler stays queued, and the next interrupt tries again.
@@ -68,7 +82,7 @@ impl System {
 
     fn serve_interrupts(&mut self) -> CellResult<u64> {
         loop {
-            match self.scheduler.interrupts.pending.pop_front() {
+            match self.scheduler.interrupts.pending.pop() {
                 Some((handler, arguments)) => self.call_handler(handler, &arguments)?,
                 None => self.wait(INTERRUPT, 0)?,
             };

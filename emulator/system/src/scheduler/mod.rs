@@ -16,6 +16,7 @@ mod wait;
 use cellrig_ppu::Exit;
 use std::collections::BTreeMap;
 
+pub use callback::PendingCalls;
 pub use state::DeviceValue;
 pub use thread::{Join, NewThread, State, Thread};
 pub use wait::{Order, Wait};
@@ -32,6 +33,8 @@ pub enum Until {
     End,
     Instructions(u64),
     Cycles(u64),
+    /// Like `Cycles`, or sooner if calls do much work in little guest time. For a caller that watches real time.
+    CyclesOrWork(u64),
 }
 
 #[derive(Default)]
@@ -72,6 +75,7 @@ impl Scheduler {
 impl System {
     /// Runs until the title ends, or pauses and returns `None`.
     pub fn run(&mut self, until: Until) -> Result<Option<Outcome>, Error> {
+        let earlier_work = self.work;
         loop {
             match self.ending.take() {
                 Some(Ok(outcome)) => {
@@ -88,6 +92,7 @@ impl System {
                 Until::End => clock::END_OF_TIME,
                 Until::Instructions(count) => count.saturating_sub(self.instructions()),
                 Until::Cycles(time) => time.saturating_sub(self.clock.now),
+                Until::CyclesOrWork(time) => time.saturating_sub(self.clock.now + (self.work - earlier_work)),
             };
             if cycles_to_pause == 0 {
                 return Ok(None);
@@ -134,20 +139,34 @@ impl System {
     fn run_guest(&mut self, deadline: u64) -> bool {
         while !self.has_ended() {
             let start = self.clock.now;
-            let exit = self.ppu.run(&mut self.clock.now, deadline.min(self.scheduler.slice_end));
+            let exit = match self.ppu.run(&mut self.clock.now, deadline.min(self.scheduler.slice_end)) {
+                Ok(exit) => exit,
+                Err(error) => {
+                    self.abort(error);
+                    break;
+                }
+            };
             self.counts.instructions += self.clock.now - start;
             match exit {
-                Ok(Exit::SystemCall) if !self.dispatch_at_once() => return true,
-                Ok(Exit::SystemCall) if self.clock.now < deadline.min(self.scheduler.slice_end) => {}
-                Ok(Exit::SystemCall | Exit::SliceEnded) => break,
-                Ok(Exit::DeviceRead { address }) => self.access_spu_register(address, None),
-                Ok(Exit::DeviceWrite { address, value }) => self.access_spu_register(address, Some(value)),
-                Ok(Exit::Breakpoint) => _ = self.report_breakpoint(),
-                Ok(Exit::Fault(fault)) => _ = self.report_fault(fault),
-                Err(error) => _ = self.abort(error),
+                Exit::SystemCall if !self.dispatch_at_once() => return true,
+                Exit::SystemCall if self.clock.now < deadline.min(self.scheduler.slice_end) => {}
+                Exit::SystemCall | Exit::SliceEnded => break,
+                Exit::DeviceRead { address } => self.access_spu_register(address, None),
+                Exit::DeviceWrite { address, value } => self.access_spu_register(address, Some(value)),
+                Exit::Breakpoint => _ = self.report_breakpoint(),
+                Exit::Fault(fault) => _ = self.report_fault(fault),
             }
         }
         false
+    }
+
+    fn instructions_left(&self) -> u64 {
+        self.options.max_instructions.map_or(u64::MAX, |limit| limit.saturating_sub(self.instructions() + self.work))
+    }
+
+    fn last_cycle(&self) -> u64 {
+        let micros = self.options.max_time.and_then(|time| time.as_micros().try_into().ok());
+        micros.map_or(u64::MAX, clock::micros).min(clock::END_OF_TIME)
     }
 
     fn between_slices(&mut self) {
@@ -159,13 +178,7 @@ impl System {
         if self.has_ended() {
             return;
         }
-        let retired = self.instructions();
-        let instructions_left = self.options.max_instructions.map_or(u64::MAX, |limit| limit.saturating_sub(retired));
-        let last_cycle = self
-            .options
-            .max_time
-            .map_or(u64::MAX, |time| clock::micros(time.as_micros().try_into().unwrap_or(u64::MAX)));
-        let last_cycle = last_cycle.min(clock::END_OF_TIME);
+        let (instructions_left, last_cycle) = (self.instructions_left(), self.last_cycle());
         if instructions_left == 0 || self.clock.now >= last_cycle {
             let limit = if instructions_left == 0 { Limit::Instructions } else { Limit::VirtualTime };
             let threads = self.report_threads();

@@ -141,6 +141,7 @@ syscalls! {
         ensure((1..=SPUS).contains(&size) && name_size <= 0x80, EINVAL)?;
         ensure(pinned || check_priority(priority).is_ok(), EINVAL)?;
         ensure(size <= SPUS - system.spus.set_aside.unwrap_or(0), EBUSY)?;
+        system.objects.ensure_room(Kind::SpuGroup)?;
         let payer = (kind & FROM_CONTAINER != 0).then_some(container);
         system.budget(payer)?.spend(if pinned { 0 } else { size * LOCAL_STORE_SIZE })?;
         let (threads, receiver, ending, queues) = Default::default();

@@ -2,7 +2,7 @@
 
 use cellrig_memory::PAGE_SIZE;
 use cellrig_spu::{Image, ImageError, LOCAL_STORE_SIZE, Segment};
-use std::rc::Rc;
+use std::{cell::Cell, rc::Rc};
 
 use crate::{fs::GuestPath, prelude::*};
 
@@ -49,6 +49,11 @@ pub enum Program {
     Guest { entry: u32, segments: Vec<GuestSegment> },
 }
 
+/// The bytes that an image's segments hold. They may overlap, so this can be more than a local store.
+fn stored_size(image: &Image) -> u64 {
+    image.segments.iter().map(|segment| segment.bytes.len() as u64).sum()
+}
+
 /// The guest's form of an image's segments, if its file is at `base`.
 fn guest_segments(image: &Image, base: u32) -> Vec<GuestSegment> {
     let segment = |kind, local, size, source| {
@@ -79,7 +84,8 @@ impl System {
     }
 
     /// The program as guest memory has it now.
-    pub(super) fn image_of(&self, program: &Program) -> CellResult<Rc<Image>> {
+    pub(super) fn image_of(&mut self, program: &Program) -> CellResult<Rc<Image>> {
+        self.count_bytes(LOCAL_STORE_SIZE.into());
         let (entry, segments) = match program {
             Program::Kernel(image) => return Ok(image.clone()),
             Program::Guest { entry, segments } => (*entry, segments),
@@ -93,7 +99,9 @@ impl System {
             Ok(Segment { address: segment.local.get(), offset: 0, bytes, size })
         };
         let segments = segments.iter().filter(|segment| segment.kind != INFO).map(read).collect::<CellResult<_>>()?;
-        Ok(Rc::new(Image { entry, segments }))
+        let image = Image { entry, segments };
+        self.count_bytes(stored_size(&image));
+        Ok(Rc::new(image))
     }
 
     pub(super) fn image_in_file(&mut self, path: &GuestPath, offset: u64) -> CellResult<Image> {
@@ -107,23 +115,37 @@ impl System {
     pub fn spu_images(&self) -> Vec<Image> {
         let mut images = Vec::new();
         for segment in self.modules.all().flat_map(|module| &module.segments) {
+            // Real programs lie side by side. Headers that all point at the same bytes soon use this up.
+            let allowance = Cell::new(2 * segment.file_size as usize);
             let start = segment.address & !(PAGE_SIZE - 1);
             for page in (start..segment.address + segment.file_size).step_by(PAGE_SIZE as usize) {
                 let Ok(words) = self.memory.get(Ptr::<[[u8; 4]; PAGE_SIZE as usize / 4]>::new(page)) else { continue };
                 let headers = (page..).step_by(4).zip(words).filter(|(_, word)| word == b"\x7fELF");
-                images.extend(headers.filter_map(|(address, _)| self.image_at(address).ok()));
+                images.extend(headers.filter_map(|(address, _)| self.read_image(address, &allowance).ok()));
             }
         }
         images
     }
 
-    fn image_at(&self, address: u32) -> CellResult<Image> {
+    fn image_at(&mut self, address: u32) -> CellResult<Image> {
         self.memory.check(address, 1, Access::Read)?;
-        let read = |offset, length| self.memory.read_vec(address.checked_add(offset)?, length).ok();
+        let allowance = Cell::new(usize::MAX);
+        let image = self.read_image(address, &allowance);
+        self.count_bytes((usize::MAX - allowance.get()) as u64);
+        image
+    }
+
+    /// Takes the bytes that it reads from `allowance`, and fails when that runs out.
+    fn read_image(&self, address: u32, allowance: &Cell<usize>) -> CellResult<Image> {
+        let read = |offset, length| {
+            allowance.set(allowance.get().checked_sub(length)?);
+            self.memory.read_vec(address.checked_add(offset)?, length).ok()
+        };
         Image::read(&read).map_err(|_| ENOEXEC)
     }
 
     fn keep_in_kernel(&mut self, out: Out<Descriptor>, image: Image) -> CellResult {
+        ensure(stored_size(&image) <= LOCAL_STORE_SIZE.into(), ENOMEM)?;
         let id = self.objects.insert(Kind::SpuImage, Rc::new(image))?;
         self.describe_image(out, [IN_KERNEL, id, 0, 0])
     }
@@ -150,7 +172,9 @@ impl System {
 }
 
 syscalls! {
-    155 fn _sys_spu_image_get_information(system, image: Ptr<Descriptor>, entry: Out<Be32>, count: Out<Be32>) -> CellResult {
+    155 fn _sys_spu_image_get_information(
+        system, image: Ptr<Descriptor>, entry: Out<Be32>, count: Out<Be32>,
+    ) -> CellResult {
         system.put_information(system.objects.get::<Rc<Image>>(system.kernel_image(image)?)?, entry, count)
     }
 
@@ -160,7 +184,8 @@ syscalls! {
     }
 
     157 fn _sys_spu_image_import(system, out: Out<Descriptor>, elf: u32) -> CellResult {
-        system.keep_in_kernel(out, system.image_at(elf)?)
+        let image = system.image_at(elf)?;
+        system.keep_in_kernel(out, image)
     }
 
     158 fn _sys_spu_image_close(system, image: Ptr<Descriptor>) -> CellResult {
@@ -179,11 +204,13 @@ syscalls! {
 
 library! { "sysPrxForUser", bad_pointer = EFAULT;
     fn sys_spu_elf_get_information(system, elf: u32, entry: Out<Be32>, count: Out<Be32>) -> CellResult {
-        system.put_information(&system.image_at(elf)?, entry, count)
+        let image = system.image_at(elf)?;
+        system.put_information(&image, entry, count)
     }
 
     fn sys_spu_elf_get_segments(system, elf: u32, segments: u32, room: i32) -> CellResult {
-        system.put_segments(&system.image_at(elf)?, elf, segments, room)
+        let image = system.image_at(elf)?;
+        system.put_segments(&image, elf, segments, room)
     }
 
     fn sys_spu_image_import(system, out: Out<Descriptor>, elf: u32, way: u32) -> CellResult {
@@ -194,14 +221,17 @@ library! { "sysPrxForUser", bad_pointer = EFAULT;
         let image = system.image_at(elf)?;
         let segments = guest_segments(&image, elf);
         let table = system.allocate(segments.as_bytes().len() as u32, 16)?;
+        system.spus.segment_tables.insert(table);
         system.memory.write(table, segments.as_bytes())?;
         system.describe_image(out, [IN_GUEST_MEMORY, image.entry, table, segments.len() as u32])
     }
 
     fn sys_spu_image_close(system, image: Ptr<Descriptor>) -> CellResult {
-        match system.memory.get(image)? {
-            Descriptor { kind, segments, .. } if kind == IN_GUEST_MEMORY => system.free(segments.get()),
-            _ => _sys_spu_image_close(system, image),
+        let Descriptor { kind, segments, .. } = system.memory.get(image)?;
+        if kind != IN_GUEST_MEMORY {
+            return _sys_spu_image_close(system, image);
         }
+        ensure(system.spus.segment_tables.remove(&segments.get()), EINVAL)?;
+        system.free(segments.get())
     }
 }

@@ -2,9 +2,6 @@
 
 use crate::{kernel::thread::next_interrupt, prelude::*};
 
-/// How often a thread that is to end is asked whether its handler has returned.
-const RETRY: u64 = clock::micros(10);
-
 #[derive(Default)]
 struct Tag {
     handler: Option<u32>,
@@ -47,12 +44,12 @@ syscalls! {
     }
 
     84 fn sys_interrupt_thread_establish(system, out: Out<Be32>, tag: u32, thread: u32, argument: u64) -> CellResult {
-        ensure(system.thread(thread)?.is_service, ESRCH)?;
+        let is_established = *system.kernel.interrupt_threads.get(&thread).ok_or(ESRCH)?;
         ensure(system.objects.get::<Tag>(tag)?.handler.is_none(), ESTAT)?;
-        let serves = |&id: &u32| system.objects.get::<Handler>(id).is_ok_and(|handler| handler.thread == thread);
-        ensure(!system.objects.ids(Kind::InterruptHandler as u8).iter().any(serves), EAGAIN)?;
+        ensure(!is_established, EAGAIN)?;
         let created = system.objects.insert(Kind::InterruptHandler, Handler { tag, thread, argument })?;
         system.objects.get_mut::<Tag>(tag)?.handler = Some(created);
+        system.kernel.interrupt_threads.insert(thread, true);
         system.scheduler.end_slice_by(0);
         system.put(out, created)
     }
@@ -69,10 +66,9 @@ syscalls! {
         if let Ok(tag) = system.objects.get_mut::<Tag>(tag) {
             tag.handler = None;
         }
-        while system.thread(thread).is_ok() {
-            system.wake_one(next_interrupt(thread), Err(Failure::ThreadExit(0)));
-            system.sleep(RETRY);
-        }
+        system.kernel.interrupt_threads.remove(&thread);
+        system.wake_one(next_interrupt(thread), Err(Failure::ThreadExit(0)));
+        system.wait(System::exit_of(thread), 0)?;
         system.put_if(storage, 0)
     }
 }

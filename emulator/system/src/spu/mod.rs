@@ -14,7 +14,10 @@ use cellrig_jit::Cache;
 use cellrig_memory::Memory;
 use cellrig_ppu::Engine;
 use cellrig_spu::{Cluster, Event, FaultKind, Policy, SpuId, TURN, Tier, disassemble};
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use crate::{DeviceValue, Error, Fault, Options, Outcome, ThreadReport, prelude::*};
 
@@ -30,6 +33,8 @@ pub struct Spus {
     raw: [Option<raw::RawSpu>; MOST_RAW as usize],
     /// The groups that have started and not ended, in the order in which those of one priority get SPUs.
     started: Vec<u32>,
+    /// The tables of segments that directly imported images have on the heap.
+    segment_tables: BTreeSet<u32>,
     printf: Option<printf::Callbacks>,
     /// The first raw SPU whose DMA met an unmapped page. On a console it waits for the page while the process
     /// goes on, so its fault is held back until the title reads one of its registers, ends or hangs.
@@ -62,6 +67,7 @@ impl Spus {
             set_aside: None,
             raw: Default::default(),
             started: Vec::new(),
+            segment_tables: BTreeSet::new(),
             printf: None,
             stall: None,
             alarm: None,

@@ -118,7 +118,9 @@ syscalls! {
         system.assign_spus()
     }
 
-    150 fn sys_raw_spu_create_interrupt_tag(system, number: u32, class: u32, _hardware_thread: u32, out: Out<Be32>) -> CellResult {
+    150 fn sys_raw_spu_create_interrupt_tag(
+        system, number: u32, class: u32, _hardware_thread: u32, out: Out<Be32>,
+    ) -> CellResult {
         let old = system.class(number, class)?.tag;
         ensure(!old.is_some_and(|tag| system.has_tag(tag)), EAGAIN)?;
         let tag = system.create_tag()?;
@@ -171,7 +173,8 @@ library! { "sysPrxForUser", bad_pointer = EFAULT;
     }
 
     fn sys_raw_spu_image_load(system, number: u32, image: Ptr<Descriptor>) -> CellResult {
-        let image = system.image_of(&system.program(image)?)?;
+        let program = system.program(image)?;
+        let image = system.image_of(&program)?;
         system.load_raw(number, &image)
     }
 }

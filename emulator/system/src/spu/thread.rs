@@ -37,7 +37,8 @@ impl System {
 
     /// Makes a thread ready for its first instruction.
     pub(super) fn load_thread(&mut self, id: u32) -> CellResult {
-        let image = self.image_of(&self.objects.get::<SpuThread>(id)?.program)?;
+        let program = self.spu_thread(id)?.program.clone();
+        let image = self.image_of(&program)?;
         let (thread, now) = (self.objects.get_mut::<SpuThread>(id)?, self.clock.now);
         let spu = &mut self.spus.cluster[thread.spu];
         thread.status = None;
@@ -78,12 +79,13 @@ syscalls! {
         let (program, arguments) = (system.program(image)?, system.memory.get(arguments)?);
         let members = system.group(group)?;
         ensure(!members.is_complete() && members.threads[number as usize].is_none(), EBUSY)?;
+        system.objects.ensure_room(Kind::SpuThread)?;
 
         let store = system.host(LocalStore::private().map_err(|error| Error::Device(error.into())))?;
         let place = Place { window: THREAD_BASE + number * WINDOW_SIZE, group: Some(group) };
         let (spu, connections) = (system.spus.cluster.insert(Spu::new(store, place)), Connections::default());
         let thread = SpuThread { name, group, spu, status: None, connections, program, arguments, options };
-        let created = system.objects.insert(Kind::SpuThread, thread).inspect_err(|_| system.spus.cluster.remove(spu))?;
+        let created = system.objects.insert(Kind::SpuThread, thread)?;
         system.spus.owners.insert(spu, Owner::Thread(created));
         system.group(group)?.threads[number as usize] = Some(created);
         system.put(id, created)

@@ -8,7 +8,7 @@ use cellrig_loader::{Layout, Sfo};
 use super::sysutil::is_plain_name;
 use crate::{
     Event,
-    fs::{FREE_KIB, GuestPath},
+    fs::{FREE_KIB, GAMES, GuestPath},
     prelude::*,
 };
 
@@ -30,12 +30,24 @@ const GAME_DATA: u32 = 3;
 const IS_PATCH: u32 = 1;
 const FROM_APP_HOME: u32 = 2;
 
-const GAMES: &str = "/dev_hdd0/game";
 /// Where new data lies until it is permitted, so that half an installation is never found.
 const UNFINISHED: &str = "/dev_hdd0/game/_UNFINISHED";
 const PATH_SIZE: u32 = 128;
 const NAME_SIZE: u32 = 32;
 const SIZE_UNKNOWN: u32 = u32::MAX;
+
+/// The ids of parameters. Those of the titles in each language follow `FIRST_TRANSLATION`.
+const LOCAL_TITLE: u32 = 0;
+const DEFAULT_TITLE: u32 = 1;
+const FIRST_TRANSLATION: u32 = 2;
+const LAST_TRANSLATION: u32 = 21;
+const TITLE_ID: u32 = 100;
+const VERSION: u32 = 101;
+const PARENTAL_LEVEL: u32 = 102;
+const RESOLUTION: u32 = 103;
+const SOUND_FORMAT: u32 = 104;
+const SYSTEM_VERSION: u32 = 105;
+const APP_VERSION: u32 = 106;
 
 pub struct Content {
     folder: GuestPath,
@@ -99,15 +111,14 @@ fn put_paths(system: &System, folder: &GuestPath, content: Ptr<u8>, usrdir: Ptr<
     system.put_text(content, PATH_SIZE, folder.as_bytes()).and(system.put_text(usrdir, PATH_SIZE, inner.as_bytes()))
 }
 
-/// The key of a text parameter. Id 0 is the title in the console's language.
 fn text_key(id: u32) -> CellResult<String> {
     Ok(match id {
-        0 | 1 => "TITLE".into(),
-        2..=21 => format!("TITLE_{:02}", id - 2),
-        100 => "TITLE_ID".into(),
-        101 => "VERSION".into(),
-        105 => "PS3_SYSTEM_VER".into(),
-        106 => "APP_VER".into(),
+        LOCAL_TITLE | DEFAULT_TITLE => "TITLE".into(),
+        FIRST_TRANSLATION..=LAST_TRANSLATION => format!("TITLE_{:02}", id - FIRST_TRANSLATION),
+        TITLE_ID => "TITLE_ID".into(),
+        VERSION => "VERSION".into(),
+        SYSTEM_VERSION => "PS3_SYSTEM_VER".into(),
+        APP_VERSION => "APP_VER".into(),
         _ => return Err(INVALID_ID),
     })
 }
@@ -182,8 +193,12 @@ library! { "cellGame", bad_pointer = BAD_PARAMETER;
 
     fn cellGameGetParamInt(system, id: u32, value: Out<Be32>) -> CellResult {
         let sfo = sfo(system)?;
-        let key =
-            ["PARENTAL_LEVEL", "RESOLUTION", "SOUND_FORMAT"].get(id.wrapping_sub(102) as usize).ok_or(INVALID_ID)?;
+        let key = match id {
+            PARENTAL_LEVEL => "PARENTAL_LEVEL",
+            RESOLUTION => "RESOLUTION",
+            SOUND_FORMAT => "SOUND_FORMAT",
+            _ => return Err(INVALID_ID),
+        };
         let number = sfo.number(key).unwrap_or(0);
         system.put(value, number)
     }
@@ -191,13 +206,14 @@ library! { "cellGame", bad_pointer = BAD_PARAMETER;
     fn cellGameGetParamString(system, id: u32, buffer: Ptr<u8>, size: u32) -> CellResult {
         ensure(size > 0, BAD_PARAMETER)?;
         let sfo = sfo(system)?;
-        let text = sfo.text("TITLE_01").filter(|_| id == 0).or(sfo.text(&text_key(id)?)).unwrap_or_default().to_vec();
+        let in_english = sfo.text("TITLE_01").filter(|_| id == LOCAL_TITLE);
+        let text = in_english.or(sfo.text(&text_key(id)?)).unwrap_or_default().to_vec();
         system.put_text(buffer, size, &text)
     }
 
     fn cellGameSetParamString(system, id: u32, text: Ptr<CStr>) -> CellResult {
         let (key, text) = (text_key(id)?, system.text(text, 127)?);
-        ensure(content(system)?.is_game_data && id <= 101, NOT_SUPPORTED)?;
+        ensure(content(system)?.is_game_data && id <= VERSION, NOT_SUPPORTED)?;
         sfo(system).map(|sfo| sfo.set_text(&key, &text))
     }
 

@@ -70,6 +70,6 @@ library! { "sysPrxForUser";
     /// Every heap can grow into all of the process's memory.
     fn _sys_heap_get_total_free_size(system, id: u32) -> CellResult<u32> {
         heap(system, Some(id))?;
-        Ok(system.space.heap_left())
+        Ok(system.heap_left())
     }
 }

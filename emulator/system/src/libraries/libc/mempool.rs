@@ -4,6 +4,13 @@ use std::collections::BTreeSet;
 
 use crate::prelude::*;
 
+/// Of all pools together. Pools may overlap, so guest memory does not limit what the host keeps for them.
+const MOST_BLOCKS: u32 = 1 << 20;
+
+/// How many blocks the pools have ever handed out, each counted once.
+#[derive(Default)]
+pub struct UsedBlocks(u32);
+
 struct Pool {
     start: u32,
     block_size: u32,
@@ -11,6 +18,12 @@ struct Pool {
     taken: BTreeSet<u32>,
     /// Blocks that have come back. They go out again before any that has never been used.
     returned: Vec<u32>,
+}
+
+impl Pool {
+    fn used(&self) -> u32 {
+        (self.taken.len() + self.returned.len()) as u32
+    }
 }
 
 fn queue(id: u32) -> Wait {
@@ -28,15 +41,15 @@ library! { "sysPrxForUser", bad_pointer = EFAULT;
         let block_size =
             block_size.checked_next_multiple_of(align).filter(|it| (1..=size).contains(it)).ok_or(EINVAL)?;
         system.memory.check(start, size as usize, Access::ReadWrite)?;
-        let (count, block_size, (taken, returned)) =
-            ((size / block_size) as u32, block_size as u32, Default::default());
-        let created = system.objects.insert(Kind::Library, Pool { start, block_size, count, taken, returned })?;
+        let (count, block_size) = ((size / block_size) as u32, block_size as u32);
+        let pool = Pool { start, block_size, count, taken: BTreeSet::new(), returned: Vec::new() };
+        let created = system.objects.insert(Kind::Library, pool)?;
         system.put(id, created)
     }
 
     /// Threads that wait for a block get null.
     fn sys_mempool_destroy(system, id: u32) -> CellResult {
-        system.objects.remove::<Pool>(id).map_err(|_| EINVAL)?;
+        system.libraries.pool_blocks.0 -= system.objects.remove::<Pool>(id).map_err(|_| EINVAL)?.used();
         system.wake_all(queue(id), Ok(0));
         Ok(())
     }
@@ -49,8 +62,13 @@ library! { "sysPrxForUser", bad_pointer = EFAULT;
         let Some(pool) = pool(system, id).ok().filter(|pool| pool.taken.len() < pool.count as usize) else {
             return Ok(0);
         };
-        let block = pool.returned.pop().unwrap_or(pool.start + pool.taken.len() as u32 * pool.block_size);
+        let reused = pool.returned.pop();
+        let block = reused.unwrap_or(pool.start + pool.used() * pool.block_size);
         pool.taken.insert(block);
+        system.libraries.pool_blocks.0 += u32::from(reused.is_none());
+        if system.libraries.pool_blocks.0 > MOST_BLOCKS {
+            return Err(system.unsupported(format!("memory pools with over {MOST_BLOCKS} blocks in use")));
+        }
         Ok(block)
     }
 

@@ -4,6 +4,8 @@ use crate::{calls::Arguments, prelude::*};
 
 /// The most that a width or a precision can ask for.
 const WIDEST: usize = 4096;
+/// Of a format and of its result. Far more than a title prints at once, and little enough to hold.
+const LONGEST: usize = 1 << 20;
 
 type Format = std::iter::Peekable<std::vec::IntoIter<u8>>;
 
@@ -121,10 +123,19 @@ impl Conversion {
     }
 }
 
+fn check_length(system: &mut System, text: &[u8]) -> CellResult {
+    if text.len() > LONGEST { Err(system.unsupported("printf of over 1 MiB")) } else { Ok(()) }
+}
+
+fn text_to_print(system: &mut System, text: Ptr<CStr>, precision: Option<usize>) -> CellResult<Vec<u8>> {
+    let text = system.text(text, precision.unwrap_or(usize::MAX).min(LONGEST + 1) as u32)?;
+    check_length(system, &text).map(|()| text)
+}
+
 fn format(system: &mut System, format: Ptr<CStr>, mut values: Values) -> CellResult<Vec<u8>> {
-    /// Far more than a title prints at once, and little enough to hold.
-    const LONGEST: usize = 16 << 20;
-    let (mut format, mut output) = (system.text(format, LONGEST as u32)?.into_iter().peekable(), Vec::new());
+    let format = text_to_print(system, format, None)?;
+    system.count_bytes(format.len() as u64);
+    let (mut format, mut output) = (format.into_iter().peekable(), Vec::new());
     while let Some(byte) = format.next() {
         if byte != b'%' {
             output.push(byte);
@@ -136,16 +147,14 @@ fn format(system: &mut System, format: Ptr<CStr>, mut values: Values) -> CellRes
             b'c' => vec![values.next(system)? as u8],
             b's' => match Ptr::<CStr>::new(values.next(system)? as u32) {
                 text if text.is_null() => b"(null)".into(),
-                text => system.text(text, conversion.precision.unwrap_or(LONGEST + 1) as u32)?,
+                text => text_to_print(system, text, conversion.precision)?,
             },
             b'd' | b'i' | b'u' | b'o' | b'x' | b'X' | b'p' => conversion.integer(values.next(system)?),
             b'f' | b'F' | b'e' | b'E' | b'g' | b'G' => conversion.float(f64::from_bits(values.next(system)?)),
             other => return Err(system.unsupported(format!("printf's %{}", other.escape_ascii()))),
         };
         output.extend(conversion.pad(text));
-        if output.len() > LONGEST {
-            return Err(system.unsupported("printf of over 16 MiB"));
-        }
+        check_length(system, &output)?;
     }
     system.charge_for_bytes(output.len() as u64);
     Ok(output)
@@ -193,8 +202,6 @@ library! { "sysPrxForUser";
     }
 
     fn console_write(system, text: u32, length: u32) -> CellResult {
-        let bytes = system.memory.read_vec(text, length as usize)?;
-        system.tty(&bytes);
-        Ok(())
+        system.tty_from_memory(text, length)
     }
 }

@@ -1,31 +1,59 @@
 //! Strings, blocks of memory and sorting.
 
+use cellrig_memory::CHUNK;
+
 use crate::prelude::*;
 
-/// The bytes from an address on. Only those that are asked for need be mapped.
-fn bytes(system: &System, start: u32) -> impl Iterator<Item = CellResult<u8>> {
-    (0..).map(move |index| Ok(system.memory.get(Ptr::<u8>::new(start).at(index))?))
+const NO_LIMIT: u32 = u32::MAX;
+
+fn byte(system: &System, start: u32, index: u32) -> CellResult<u8> {
+    Ok(system.memory.get(Ptr::<u8>::new(start).at(index))?)
 }
 
-fn string(system: &mut System, text: Ptr<CStr>, limit: u32) -> CellResult<Vec<u8>> {
-    system.text(text, limit).inspect(|text| system.charge_for_bytes(text.len() as u64))
+/// Goes through at most `limit` bytes, until `look` finds something at an index. Later ones need not be mapped.
+fn scan<T>(
+    system: &mut System,
+    limit: u32,
+    look: impl Fn(&System, u32) -> CellResult<Option<T>>,
+) -> CellResult<Option<T>> {
+    for index in 0..limit {
+        if let Some(found) = look(system, index)? {
+            system.charge_for_bytes(index.into());
+            return Ok(Some(found));
+        }
+    }
+    system.charge_for_bytes(limit.into());
+    Ok(None)
+}
+
+fn position(system: &mut System, start: u32, limit: u32, wanted: u8) -> CellResult<Option<u32>> {
+    scan(system, limit, |system, index| Ok((byte(system, start, index)? == wanted).then_some(index)))
+}
+
+fn length(system: &mut System, text: Ptr<CStr>, limit: u32) -> CellResult<u32> {
+    Ok(position(system, text.address(), limit, 0)?.unwrap_or(limit))
+}
+
+/// Copies at most `limit` bytes of a string, but not its NUL, and returns the address after the copy.
+fn copy_text(system: &mut System, to: u32, from: Ptr<CStr>, limit: u32) -> CellResult<u32> {
+    let length = length(system, from, limit)?;
+    system.memory.copy(from.address(), to, length as usize)?;
+    Ok(to + length)
 }
 
 /// The difference of the first bytes that differ once they are folded, up to a byte that `ends` both.
-fn compare(system: &System, [a, b]: [u32; 2], limit: u32, fold: fn(&u8) -> u8, ends: Option<u8>) -> CellResult<i32> {
-    for (a, b) in bytes(system, a).zip(bytes(system, b)).take(limit as usize) {
-        let (a, b) = (fold(&a?), fold(&b?));
-        if a != b || Some(a) == ends {
-            return Ok(i32::from(a) - i32::from(b));
-        }
-    }
-    Ok(0)
-}
-
-/// The address of a byte in a string or its NUL, or null.
-fn search(system: &mut System, text: Ptr<CStr>, find: impl Fn(&[u8]) -> Option<usize>) -> CellResult<u32> {
-    let whole = [string(system, text, u32::MAX)?, vec![0]].concat();
-    Ok(find(&whole).map_or(0, |index| text.address() + index as u32))
+fn compare(
+    system: &mut System,
+    [a, b]: [u32; 2],
+    limit: u32,
+    fold: fn(&u8) -> u8,
+    ends: Option<u8>,
+) -> CellResult<i32> {
+    let difference = scan(system, limit, |system, index| {
+        let (a, b) = (fold(&byte(system, a, index)?), fold(&byte(system, b, index)?));
+        Ok((a != b || Some(a) == ends).then(|| i32::from(a) - i32::from(b)))
+    })?;
+    Ok(difference.unwrap_or(0))
 }
 
 /// An array that is sorted as a heap, which ends whatever the guest's comparison answers.
@@ -41,10 +69,15 @@ impl Array {
         Ok((system.call_guest(self.compare, &addresses)? as i32) < 0)
     }
 
-    fn swap(&self, system: &System, pair: [u32; 2]) -> CellResult {
-        let ([a, b], size) = (pair.map(|index| self.start + index * self.element_size), self.element_size as usize);
-        let first = system.memory.read_vec(a, size)?;
-        Ok(system.memory.copy(b, a, size).and(system.memory.write(b, &first))?)
+    fn swap(&self, system: &mut System, pair: [u32; 2]) -> CellResult {
+        for done in (0..self.element_size).step_by(CHUNK) {
+            let [a, b] = pair.map(|index| self.start + index * self.element_size + done);
+            let first = system.memory.read_vec(a, CHUNK.min((self.element_size - done) as usize))?;
+            system.memory.copy(b, a, first.len())?;
+            system.memory.write(b, &first)?;
+        }
+        system.charge_for_bytes(2 * u64::from(self.element_size));
+        Ok(())
     }
 
     fn sift_down(&self, system: &mut System, mut parent: u32, end: u32) -> CellResult {
@@ -83,44 +116,47 @@ library! { "sysPrxForUser";
     }
 
     fn _sys_memchr(system, start: u32, wanted: u8, size: u32) -> CellResult<u32> {
-        let found = (0..size).zip(bytes(system, start)).find(|(_, byte)| byte.is_err() || *byte == Ok(wanted));
-        found.map_or(Ok(0), |(index, byte)| byte.map(|_| start + index))
+        Ok(position(system, start, size, wanted)?.map_or(0, |index| start + index))
     }
 
     fn _sys_strlen(system, text: Ptr<CStr>) -> CellResult<u32> {
-        Ok(if text.is_null() { 0 } else { string(system, text, u32::MAX)?.len() as u32 })
+        if text.is_null() { Ok(0) } else { length(system, text, NO_LIMIT) }
     }
 
     fn _sys_strcpy(system, to: u32, from: Ptr<CStr>) -> CellResult<u32> {
-        let text = string(system, from, u32::MAX)?;
-        system.put_text(Ptr::new(to), u32::MAX, &text).map(|()| to)
+        let end = copy_text(system, to, from, NO_LIMIT)?;
+        _sys_memset(system, end, 0, 1).map(|_| to)
     }
 
     fn _sys_strncpy(system, to: u32, from: Ptr<CStr>, size: u32) -> CellResult<u32> {
-        let text = string(system, from, size)?;
-        _sys_memset(system, to, 0, size)?;
-        Ok(system.memory.write(to, &text).map(|()| to)?)
+        let end = copy_text(system, to, from, size)?;
+        _sys_memset(system, end, 0, size - (end - to)).map(|_| to)
     }
 
     fn _sys_strncat(system, to: Ptr<CStr>, from: Ptr<CStr>, limit: u32) -> CellResult<u32> {
-        let (end, text) = (_sys_strchr(system, to, 0)?, string(system, from, limit)?);
-        system.put_text(Ptr::new(end), u32::MAX, &text).map(|()| to.address())
+        let old_end = to.address() + length(system, to, NO_LIMIT)?;
+        let end = copy_text(system, old_end, from, limit)?;
+        _sys_memset(system, end, 0, 1).map(|_| to.address())
     }
 
     fn _sys_strcat(system, to: Ptr<CStr>, from: Ptr<CStr>) -> CellResult<u32> {
-        _sys_strncat(system, to, from, u32::MAX)
+        _sys_strncat(system, to, from, NO_LIMIT)
     }
 
+    /// The NUL is part of the string, for this and the next.
     fn _sys_strchr(system, text: Ptr<CStr>, wanted: u8) -> CellResult<u32> {
-        search(system, text, |bytes| bytes.iter().position(|&byte| byte == wanted))
+        let size = length(system, text, NO_LIMIT)? + 1;
+        _sys_memchr(system, text.address(), wanted, size)
     }
 
     fn _sys_strrchr(system, text: Ptr<CStr>, wanted: u8) -> CellResult<u32> {
-        search(system, text, |bytes| bytes.iter().rposition(|&byte| byte == wanted))
+        let (start, length) = (text.address(), length(system, text, NO_LIMIT)?);
+        let found = (0..=length).rfind(|&index| byte(system, start, index) == Ok(wanted));
+        Ok(found.map_or(0, |index| start + index))
     }
 
     fn _sys_strcmp(system, a: Ptr<CStr>, b: Ptr<CStr>) -> CellResult<i32> {
-        _sys_strncmp(system, a, b, u32::MAX)
+        _sys_strncmp(system, a, b, NO_LIMIT)
     }
 
     fn _sys_strncmp(system, a: Ptr<CStr>, b: Ptr<CStr>, limit: u32) -> CellResult<i32> {

@@ -28,6 +28,10 @@ impl Format for Jpeg {
             [width, height, count, if count == 1 { GRAY } else { YCBCR }].map(Be32::new);
         (width != 0 && height != 0).then_some(Self { width, height, components, space })
     }
+
+    fn pixels(&self) -> u64 {
+        u64::from(self.width) * u64::from(self.height)
+    }
 }
 
 library! { "cellJpgDec", bad_pointer = Jpeg::BAD_ARGUMENT;

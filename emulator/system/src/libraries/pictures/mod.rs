@@ -1,48 +1,24 @@
-//! What cellPngDec and cellJpgDec share: decoders, their streams, and writing pixels out. Decoding is the
-//! host's work, so the title's allocator and the SPUs are never used.
+//! What cellPngDec and cellJpgDec share: decoders and their streams. Decoding is the host's work, so the
+//! title's allocator and the SPUs are never used.
 
 pub mod jpeg;
+mod output;
 pub mod png;
+mod source;
 
-use image::{DynamicImage, ImageBuffer, ImageFormat, Rgba};
+use image::ImageFormat;
 use std::marker::PhantomData;
 
 use crate::prelude::*;
+use output::{GRAY, Output, RGB, RGBA, components};
+use source::{Place, Source};
 
-const GRAY: u32 = 1;
-const RGB: u32 = 2;
-const RGBA: u32 = 10;
-const ARGB: u32 = 20;
-/// More than the console's memory.
-const LARGEST_FILE: u64 = 256 << 20;
 const MAX_STREAMS: u32 = 64;
-
-#[derive(FromBytes, IntoBytes, Immutable)]
-#[repr(C)]
-pub struct Source {
-    is_in_memory: Be32,
-    path: Be32,
-    offset: Be64,
-    file_size: Be32,
-    address: Be32,
-    size: Be32,
-}
-
-/// The form in which a title wants its pixels.
-#[derive(Clone, Copy)]
-struct Output {
-    width: u32,
-    height: u32,
-    /// How many of the file's pixels, each way, make one of these.
-    scale: u32,
-    /// For each component, its place in a pixel of red, green, blue and alpha, with gray last.
-    components: &'static [usize],
-    bytes_per_component: u32,
-    fixed_alpha: Option<u16>,
-    is_bottom_up: bool,
-    /// A word that the title sets to stop decoding.
-    stop: Ptr<Be32>,
-}
+/// The host decodes a picture whole, at 16 bits a component, however small the title wants it.
+const MAX_PIXELS: u64 = 1 << 25;
+/// The work of decoding one pixel.
+const PIXEL_WORK: u64 = 16;
+const LIBRARY_VERSION: u32 = 0x0042_0000;
 
 struct Decoder<F> {
     streams: u32,
@@ -51,43 +27,9 @@ struct Decoder<F> {
 
 struct Stream<F> {
     decoder: u32,
-    bytes: Vec<u8>,
+    place: Place,
     header: Option<F>,
     output: Option<Output>,
-}
-
-impl Output {
-    fn row_size(&self) -> u64 {
-        u64::from(self.width) * self.components.len() as u64 * u64::from(self.bytes_per_component)
-    }
-
-    /// Red, green, blue, alpha and gray, with no floating point for hosts to disagree on.
-    fn pixel(&self, image: &ImageBuffer<Rgba<u16>, Vec<u16>>, x: u32, y: u32) -> [u16; 5] {
-        let (scale, mut sums, mut count) = (self.scale, [0; 4], 0);
-        for pixel in
-            (0..scale * scale).filter_map(|at| image.get_pixel_checked(x * scale + at % scale, y * scale + at / scale))
-        {
-            (sums, count) = (std::array::from_fn(|channel| sums[channel] + u32::from(pixel[channel])), count + 1);
-        }
-        let [red, green, blue, alpha] = sums.map(|sum| sum / count.max(1));
-        let gray = (299 * red + 587 * green + 114 * blue) / 1000;
-        [red, green, blue, self.fixed_alpha.map_or(alpha, u32::from), gray].map(|sample| sample as u16)
-    }
-
-    fn write(&self, system: &mut System, image: DynamicImage, start: u32, pitch: u32) -> CellResult {
-        let image = image.into_rgba16();
-        for y in 0..self.height {
-            let mut bytes = Vec::with_capacity(self.row_size() as usize);
-            for pixel in (0..self.width).map(|x| self.pixel(&image, x, y)) {
-                for &at in self.components {
-                    bytes.extend(pixel[at].to_be_bytes().into_iter().take(self.bytes_per_component as usize));
-                }
-            }
-            system.memory.write(start + pitch * if self.is_bottom_up { self.height - 1 - y } else { y }, &bytes)?;
-            system.charge_for_bytes(64 * bytes.len() as u64);
-        }
-        Ok(())
-    }
 }
 
 /// A file format, as the header of one file.
@@ -103,12 +45,13 @@ trait Format: Copy + 'static {
     const CANNOT_OPEN: Failure = Failure::code(Self::ERRORS + 7);
 
     fn parse(bytes: &[u8]) -> Option<Self>;
+    fn pixels(&self) -> u64;
 
     fn create(system: &mut System, id: Out<Be32>, threads: Ptr<[Be32; 7]>, version: Out<Be32>) -> CellResult {
         let [uses_spu, _, _, allocate, _, free, _] = system.memory.get(threads)?;
         ensure(uses_spu <= 1 && allocate != 0 && free != 0, Self::BAD_ARGUMENT)?;
         let created = system.objects.insert(Kind::Library, Decoder::<Self> { streams: 0, format: PhantomData })?;
-        system.put(id, created).and(system.put(version, 0x0042_0000))
+        system.put(id, created).and(system.put(version, LIBRARY_VERSION))
     }
 
     fn decoder(system: &mut System, id: u32) -> CellResult<&mut Decoder<Self>> {
@@ -132,18 +75,10 @@ trait Format: Copy + 'static {
         used: Option<Out<Be32>>,
     ) -> CellResult {
         ensure(Self::decoder(system, decoder)?.streams < MAX_STREAMS, Self::BUSY)?;
-        let Source { is_in_memory, path, offset, file_size, address, size } = system.memory.get(source)?;
-        let limit = if file_size == 0 { LARGEST_FILE } else { LARGEST_FILE.min(file_size.get().into()) };
-        let bytes = match is_in_memory.get() {
-            0 => system
-                .path(Ptr::new(path.get()))
-                .and_then(|path| system.fs(|it| it.contents(&path, offset.get(), limit))),
-            1 => Ok(system.memory.read_vec(address.get(), size.get() as usize)?),
-            _ => return Err(Self::BAD_ARGUMENT),
-        };
-        let bytes = bytes.map_err(|failure| failure.or(Self::CANNOT_OPEN))?;
+        let place = system.memory.get(source)?.place(system).map_err(|failure| failure.or(Self::CANNOT_OPEN))?;
+        let place = place.ok_or(Self::BAD_ARGUMENT)?;
         let opened =
-            system.objects.insert(Kind::Library, Stream::<Self> { decoder, bytes, header: None, output: None })?;
+            system.objects.insert(Kind::Library, Stream::<Self> { decoder, place, header: None, output: None })?;
         Self::decoder(system, decoder)?.streams += 1;
         system.put(id, opened).and(system.put_if(used, 0))
     }
@@ -154,14 +89,23 @@ trait Format: Copy + 'static {
         system.objects.remove::<Stream<Self>>(id).map(drop)
     }
 
-    fn read_header(system: &mut System, decoder: u32, id: u32) -> CellResult<Self> {
-        let stream = Self::stream(system, decoder, id)?;
-        stream.header = Self::parse(&stream.bytes);
-        stream.header.ok_or(Self::BAD_HEADER)
+    fn file(system: &mut System, decoder: u32, id: u32) -> CellResult<Vec<u8>> {
+        Self::stream(system, decoder, id)?.place.clone().read(system).map_err(|failure| failure.or(Self::CANNOT_OPEN))
     }
 
+    fn read_header(system: &mut System, decoder: u32, id: u32) -> CellResult<Self> {
+        let header = Self::parse(&Self::file(system, decoder, id)?);
+        Self::stream(system, decoder, id)?.header = header;
+        header.ok_or(Self::BAD_HEADER)
+    }
+
+    /// The header of a picture that is to be decoded.
     fn header(system: &mut System, decoder: u32, id: u32) -> CellResult<Self> {
-        Self::stream(system, decoder, id)?.header.ok_or(Self::OUT_OF_ORDER)
+        let header = Self::stream(system, decoder, id)?.header.ok_or(Self::OUT_OF_ORDER)?;
+        if header.pixels() > MAX_PIXELS {
+            return Err(system.unsupported(format!("decoding a picture of over {MAX_PIXELS} pixels")));
+        }
+        Ok(header)
     }
 
     /// Returns the rows written, which are none if the title has asked to stop.
@@ -174,19 +118,12 @@ trait Format: Copy + 'static {
         if !output.stop.is_null() && system.memory.get(output.stop)? != 0 {
             return Ok(0);
         }
-        let image = image::load_from_memory_with_format(&Self::stream(system, decoder, id)?.bytes, Self::KIND);
+        // The title may have changed the file since its header was read.
+        let (pixels, file) = (Self::header(system, decoder, id)?.pixels(), Self::file(system, decoder, id)?);
+        ensure(Self::parse(&file).is_some_and(|header| header.pixels() == pixels), Self::BAD_STREAM)?;
+        system.count_work(pixels * PIXEL_WORK);
+        let image = image::load_from_memory_with_format(&file, Self::KIND);
         output.write(system, image.map_err(|_| Self::BAD_STREAM)?, start, pitch)?;
         Ok(output.height)
     }
-}
-
-/// The components of the colour spaces that both libraries have.
-fn components(space: u32) -> Option<&'static [usize]> {
-    Some(match space {
-        GRAY => &[4],
-        RGB => &[0, 1, 2],
-        RGBA => &[0, 1, 2, 3],
-        ARGB => &[3, 0, 1, 2],
-        _ => return None,
-    })
 }

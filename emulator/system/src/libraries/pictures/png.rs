@@ -45,6 +45,10 @@ impl Format for Png {
             [components, space, depth.into(), interlace.into(), chunks].map(Be32::new);
         (width != 0 && height != 0).then_some(Self { width, height, components, space, depth, is_interlaced, chunks })
     }
+
+    fn pixels(&self) -> u64 {
+        u64::from(self.width) * u64::from(self.height)
+    }
 }
 
 library! { "cellPngDec", bad_pointer = Png::BAD_ARGUMENT;

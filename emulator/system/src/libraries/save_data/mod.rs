@@ -1,6 +1,8 @@
 //! cellSaveData. Where the user would choose or confirm, the answer is what the cursor is on.
 //! Saves are plain folders in the run's storage.
 
+mod description;
+mod menu;
 mod records;
 mod session;
 
@@ -17,6 +19,9 @@ const BROKEN: Failure = Failure::code(0x8002_b406);
 const FAILED: Failure = Failure::code(0x8002_b407);
 const BUSY: Failure = Failure::code(0x8002_b408);
 const NO_USER: Failure = Failure::code(0x8002_b409);
+
+/// Of a save's name, with its NUL.
+const NAME_SIZE: u32 = 32;
 
 /// How a call comes by its save.
 enum Choice {

@@ -40,7 +40,7 @@ pub struct ListedSave {
 #[derive(FromBytes, IntoBytes, Immutable)]
 #[repr(C)]
 pub struct Menu {
-    /// Where the cursor starts: on the named save, the first, the last, the newest, the oldest or the new one.
+    /// Where the cursor starts.
     pub focus: Be32,
     pub focus_name: Be32,
     pub count: Be32,

@@ -1,9 +1,14 @@
 //! One save or load: the title chooses a save, is shown its status, and then asks for one file at a time.
 
-use cellrig_loader::{Sfo, SfoValue};
+use cellrig_loader::Sfo;
 use cellrig_memory::Plain;
 
-use super::{BAD_PARAMETER, BROKEN, CANCELLED, Choice, FAILED, REFUSED_BY_CALLBACK, records::*};
+use super::{
+    BAD_PARAMETER, BROKEN, Choice, FAILED, NAME_SIZE, REFUSED_BY_CALLBACK,
+    description::{NORMAL, PROTECTED, describe, kind_of, menu_file, redescribe, set_protected},
+    menu::under_the_cursor,
+    records::*,
+};
 use crate::{
     fs::{CREATE, FREE_KIB, GuestPath, SAVES, WRITE_ONLY},
     libraries::{content::SFO_NAME, sysutil::is_plain_name},
@@ -16,13 +21,17 @@ const DELETE: u32 = 2;
 const WRITE_KEEPING_THE_REST: u32 = 3;
 /// The modes from this one on start a save afresh.
 const RECREATE: u32 = 2;
+const LAST_MODE: u32 = 3;
 
-const PROTECTED: u32 = 0;
-const NORMAL: u32 = 1;
-/// The files of kinds 2 to 5, which the console's menu shows.
-const MENU_FILES: [&[u8]; 4] = [b"ICON0.PNG", b"ICON1.PAM", b"PIC1.PNG", b"SND0.AT3"];
-/// The key under which protected files are listed, with `/` between them. They are not encrypted.
-const PROTECTED_FILES: &str = "PROTECTED_FILES";
+/// A callback's verdicts. The five below 0 are its reasons for refusing.
+const GO_ON: i32 = 0;
+const FINISHED: i32 = 1;
+const FINISHED_QUIETLY: i32 = 2;
+const LAST_REFUSAL: i32 = -5;
+
+/// Of a file's name, with its NUL.
+const FILE_NAME_SIZE: u32 = 13;
+
 /// What the console's own files add to a save, in KiB.
 const SYSTEM_SIZE: u32 = 35;
 
@@ -35,10 +44,11 @@ pub struct Session {
 impl Session {
     pub fn run(mut self, system: &mut System, choice: Choice, status: Function, file: Option<Function>) -> CellResult {
         let name = match choice {
-            Choice::Named(name) => Some(system.text(name, 32)?),
+            Choice::Named(name) => Some(system.text(name, NAME_SIZE)?),
             Choice::FromList(settings, choose) => {
                 let listing = self.list_saves(system, settings)?;
-                let read_name = |system: &mut System, [name, ..]: [Be32; 3]| system.text(Ptr::new(name.get()), 32);
+                let read_name =
+                    |system: &mut System, [name, ..]: [Be32; 3]| system.text(Ptr::new(name.get()), NAME_SIZE);
                 self.ask(system, choose.ok_or(BAD_PARAMETER)?, listing, read_name)?
             }
             Choice::FromMenu(settings, offer) => {
@@ -47,7 +57,7 @@ impl Session {
             }
         };
         let Some(name) = name else { return Ok(()) };
-        ensure(name.len() < 32 && is_plain_name(&name), BAD_PARAMETER)?;
+        ensure(name.len() < NAME_SIZE as usize && is_plain_name(&name), BAD_PARAMETER)?;
         let folder = GuestPath::fixed(SAVES).child(&name)?;
         let (Some(mut sfo), Some(file)) = (self.show_status(system, &folder, status)?, file) else { return Ok(()) };
         let (mut done, may_write) = (Some(0), self.may_write);
@@ -73,9 +83,9 @@ impl Session {
         system.ask(callback, result, question, |system, result, answer| {
             self.user_data = result.user_data;
             match result.verdict.get() as i32 {
-                0 => act(system, answer).map(Some),
-                1 | 2 => Ok(None),
-                -5..0 => Err(REFUSED_BY_CALLBACK),
+                GO_ON => act(system, answer).map(Some),
+                FINISHED | FINISHED_QUIETLY => Ok(None),
+                LAST_REFUSAL..GO_ON => Err(REFUSED_BY_CALLBACK),
                 _ => Err(BAD_PARAMETER),
             }
         })
@@ -131,7 +141,7 @@ impl Session {
         status.files = self.list(system, &files, self.buffers.most_files)?;
         self.ask(system, callback, status, |system, [description, mode, _]: [Be32; 3]| {
             let mode = mode.get() & 0xffff;
-            ensure(mode <= 3, BAD_PARAMETER)?;
+            ensure(mode <= LAST_MODE, BAD_PARAMETER)?;
             if !may_write {
                 return Ok(sfo);
             }
@@ -142,46 +152,21 @@ impl Session {
             if is_fresh {
                 system.fs(|files| if is_new { files.tree.make_folder(folder) } else { files.tree.empty(folder) })?;
             }
-            system.files.tree.dates.insert(folder.clone(), [system.date() / 1_000_000; 2]);
+            let seconds = system.date() / 1_000_000;
+            system.fs(|files| files.tree.attributes_mut(folder).map(|set| set.dates = Some([seconds; 2])))?;
             system.write_sfo(folder, &sfo).map(|()| sfo)
         })
     }
 }
 
-fn under_the_cursor(system: &mut System, menu: Menu) -> CellResult<Vec<u8>> {
-    ensure(menu.count <= 2048, BAD_PARAMETER)?;
-    let entry = |index| system.memory.get(Ptr::<ListedSave>::new(menu.entries.get()).at(index));
-    let mut names = (0..menu.count.get())
-        .map(|index| Ok(unpadded(&entry(index)?.name).to_vec()))
-        .collect::<CellResult<Vec<_>>>()?;
-    let date =
-        |name: &&Vec<u8>| Some(system.files.tree.status(&GuestPath::fixed(SAVES).child(name).ok()?).ok()?.modified);
-    let [newest, oldest] = [names.iter().max_by_key(date), names.iter().min_by_key(date)].map(|name| name.cloned());
-    let mut new = None;
-    if menu.new_save != 0 {
-        let [is_last, name] = system.memory.get(Ptr::<[Be32; 2]>::new(menu.new_save.get()))?;
-        let name = new.insert(system.text(Ptr::new(name.get()), 32)?);
-        names.insert(if is_last == 0 { 0 } else { names.len() }, name.clone());
-    }
-    let focused = match menu.focus.get() {
-        0 => Some(system.text(Ptr::new(menu.focus_name.get()), 32)?).filter(|name| names.contains(name)),
-        1 => None,
-        2 => names.last().cloned(),
-        3 => newest,
-        4 => oldest,
-        5 => new,
-        _ => return Err(BAD_PARAMETER),
-    };
-    focused.or(names.into_iter().next()).ok_or(CANCELLED)
-}
-
 /// Carries out a request, and returns the bytes that it moved.
 fn serve(system: &mut System, folder: &GuestPath, sfo: &mut Sfo, request: FileRequest) -> CellResult<u32> {
     let name = match request.kind.get() {
-        PROTECTED | NORMAL => system.text(Ptr::new(request.name.get()), 13)?,
-        kind => MENU_FILES.get(kind as usize - 2).ok_or(BAD_PARAMETER)?.to_vec(),
+        PROTECTED | NORMAL => system.text(Ptr::new(request.name.get()), FILE_NAME_SIZE)?,
+        kind => menu_file(kind).ok_or(BAD_PARAMETER)?.to_vec(),
     };
-    let path = folder.child(&name).ok().filter(|_| name.len() < 13 && name != SFO_NAME).ok_or(BAD_PARAMETER)?;
+    ensure(name.len() < FILE_NAME_SIZE as usize && name != SFO_NAME, BAD_PARAMETER)?;
+    let path = folder.child(&name).map_err(|_| BAD_PARAMETER)?;
     let (operation, buffer, memory) = (request.operation.get(), request.buffer.get(), system.memory.clone());
     let (offset, size) = (u64::from(request.offset.get()), u64::from(request.size.get()));
     ensure(
@@ -198,40 +183,8 @@ fn serve(system: &mut System, folder: &GuestPath, sfo: &mut Sfo, request: FileRe
     });
     let moved = moved.map_err(|failure| failure.or(FAILED))?;
     if operation != READ {
-        let mut names: Vec<_> = protected_files(sfo).filter(|&other| other != name).collect();
-        names.extend((operation != DELETE && request.kind == PROTECTED).then_some(&name[..]));
-        sfo.set_text(PROTECTED_FILES, &names.join(&b'/'));
+        set_protected(sfo, &name, operation != DELETE && request.kind == PROTECTED);
         system.write_sfo(folder, sfo)?;
     }
     Ok(moved as u32)
-}
-
-fn protected_files(sfo: &Sfo) -> impl Iterator<Item = &[u8]> {
-    sfo.text(PROTECTED_FILES).unwrap_or_default().split(|&byte| byte == b'/').filter(|name| !name.is_empty())
-}
-
-fn kind_of(sfo: &Sfo, name: &[u8]) -> u32 {
-    let usual = if protected_files(sfo).any(|protected| protected == name) { PROTECTED } else { NORMAL };
-    MENU_FILES.iter().position(|&known| known == name).map_or(usual, |index| index as u32 + 2)
-}
-
-fn describe(sfo: &Sfo) -> Description {
-    let text = |key| sfo.text(key).unwrap_or_default();
-    Description {
-        title: padded(text("TITLE")),
-        subtitle: padded(text("SUB_TITLE")),
-        detail: padded(text("DETAIL")),
-        attribute: sfo.number("ATTRIBUTE").unwrap_or(0).into(),
-        tag: padded(text("SAVEDATA_LIST_PARAM")),
-        ..Description::new_zeroed()
-    }
-}
-
-fn redescribe(sfo: &mut Sfo, name: &[u8], description: Description) {
-    let Description { title, subtitle, detail, attribute, tag, .. } = description;
-    let keys = ["CATEGORY", "SAVEDATA_DIRECTORY", "TITLE", "SUB_TITLE", "DETAIL", "SAVEDATA_LIST_PARAM"];
-    keys.into_iter()
-        .zip([b"SD", name, &title, &subtitle, &detail, &tag])
-        .for_each(|(key, text)| sfo.set_text(key, text));
-    sfo.0.insert("ATTRIBUTE".into(), SfoValue::Number(attribute.get()));
 }
