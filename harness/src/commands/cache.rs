@@ -3,6 +3,7 @@
 use super::{CacheOption, Status, print, progress_bar, say};
 use crate::{
     files, text,
+    trial::kept_caches,
     units::{Size, Span},
 };
 use anyhow::{Context, Result};
@@ -59,10 +60,13 @@ struct Prune {
 pub fn run(args: Args) -> Result<Status> {
     let is_named = args.folder.is_some() || args.cache.cache.is_some();
     let folder = args.folder.or_else(|| args.cache.folder()).context("name the cache with --cache")?;
-    let entries = match Cache::list(&folder) {
+    let mut entries = match Cache::list(&folder) {
         Err(error) if error.kind() == std::io::ErrorKind::NotFound && !is_named => Vec::new(),
         listed => listed.with_context(|| format!("cannot open the cache {}", folder.display()))?,
     };
+    for kept in kept_caches::caches_in(&folder) {
+        entries.extend(Cache::list(&kept).with_context(|| format!("cannot open the cache {}", kept.display()))?);
+    }
     say(format!("{}: {}", folder.display(), amount(&entries)));
     match args.action.unwrap_or(Action::List { entries: false }) {
         Action::List { entries: each } => list(&entries, each),

@@ -6,7 +6,7 @@ use crate::{
     runner,
     suite::Case,
 };
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use std::path::{Path, PathBuf};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -52,17 +52,12 @@ pub fn run(args: Args) -> Result<Status> {
         (is_title || args.title.as_ref().is_none_or(|name| record.case.contains(name)))
             && (builds.is_empty() || builds.iter().any(|name| export::is_of_build(record, name)))
     };
-    let records = History::at(&args.history)?.search(wanted)?;
-    ensure!(!records.is_empty(), "the history {} has no such records", args.history.display());
+    let query = export::Query { history: &History::at(&args.history)?, wanted: &wanted };
     match (args.compare.as_deref(), args.format) {
-        (Some([old, new]), _) => print(export::comparison(&records, old, new)?),
-        (_, Format::Table) if args.title.is_some() => print(export::detail(&records, args.last)),
-        (_, Format::Table) => print(export::overview(&records)),
-        (_, Format::Bencher) => print(export::bencher(&records)),
-        (_, Format::Csv) => {
-            let mut csv = Vec::new();
-            export::csv(&records, &mut csv)?;
-            print(csv)
-        }
+        (Some([old, new]), _) => print(export::comparison(&query, old, new)?),
+        (_, Format::Table) if args.title.is_some() => print(export::detail(&query, args.last)?),
+        (_, Format::Table) => print(export::overview(&query)?),
+        (_, Format::Bencher) => print(export::bencher(&query)?),
+        (_, Format::Csv) => export::csv(&query)?.into_iter().try_fold(Status::FINE, |_, rows| print(rows)),
     }
 }

@@ -1,7 +1,7 @@
 //! A history's records as terminal tables, as CSV and as Bencher's JSON.
 
 use super::{
-    Record, Series,
+    History, Record,
     metric::{COMPILE_PEAK, METRICS, Metric},
     trend::median,
 };
@@ -9,17 +9,14 @@ use crate::text;
 use anyhow::{Result, ensure};
 use std::collections::BTreeMap;
 
-/// Records by case and series, each oldest first.
-fn group(records: &[Record]) -> BTreeMap<(&str, &Series), Vec<&Record>> {
-    let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for record in records {
-        groups.entry((record.case.as_str(), &record.series)).or_default().push(record);
-    }
-    groups
+/// The records of a history that a command asks for.
+pub struct Query<'a> {
+    pub history: &'a History,
+    pub wanted: &'a (dyn Fn(&Record) -> bool + Sync),
 }
 
-fn values(metric: &Metric, records: &[&Record]) -> Vec<f64> {
-    records.iter().filter_map(|record| record.figures.as_ref().and_then(metric.read)).collect()
+fn values<'a>(metric: &Metric, records: impl IntoIterator<Item = &'a Record>) -> Vec<f64> {
+    records.into_iter().filter_map(|record| record.figures.as_ref().and_then(metric.read)).collect()
 }
 
 /// The last values as bars, from the lowest to the highest, or over a tenth of the highest if they are closer.
@@ -32,27 +29,27 @@ fn sparkline(values: &[f64]) -> String {
 }
 
 /// One line for each series.
-pub fn overview(records: &[Record]) -> String {
+pub fn overview(query: &Query) -> Result<String> {
     let mut rows = vec![["case", "runs", "verdict", COMPILE_PEAK.label, "trend", "series"].map(String::from).to_vec()];
-    for ((case, series), records) in group(records) {
-        let last = records[records.len() - 1];
-        rows.push(vec![
-            case.to_owned(),
+    rows.extend(query.history.summarize(query.wanted, |records| {
+        let last = &records[records.len() - 1];
+        vec![
+            last.case.clone(),
             records.iter().filter(|record| record.accepted.is_none()).count().to_string(),
             last.verdict.to_string(),
             COMPILE_PEAK.show_in(last.figures.as_ref()),
-            sparkline(&values(COMPILE_PEAK, &records)),
-            series.to_string(),
-        ]);
-    }
-    text::table(&rows)
+            sparkline(&values(COMPILE_PEAK, records)),
+            last.series.to_string(),
+        ]
+    })?);
+    Ok(text::table(&rows))
 }
 
 /// The last `runs` records of each series.
-pub fn detail(records: &[Record], runs: usize) -> String {
+pub fn detail(query: &Query, runs: usize) -> Result<String> {
     let shown = ["compile_peak_rss_bytes", "compile_cpu_seconds", "compile_cores_busy", "cache_bytes", "modules"];
     let metrics = || METRICS.iter().filter(|metric| shown.contains(&metric.key));
-    let section = |((case, series), records): ((&str, &Series), Vec<&Record>)| {
+    let section = |records: &[Record]| {
         let heading = ["date", "commit", "cache version", "verdict"].into_iter();
         let mut rows = vec![heading.chain(metrics().map(|metric| metric.label)).map(String::from).collect()];
         for record in &records[records.len().saturating_sub(runs)..] {
@@ -62,10 +59,10 @@ pub fn detail(records: &[Record], runs: usize) -> String {
             row.extend(metrics().map(|metric| metric.show_in(record.figures.as_ref())));
             rows.push(row);
         }
-        let trend = sparkline(&values(COMPILE_PEAK, &records));
+        let (Record { case, series, .. }, trend) = (&records[0], sparkline(&values(COMPILE_PEAK, records)));
         text::printable(format!("{case} ({series})\n{} {trend}\n", COMPILE_PEAK.label)) + &text::table(&rows)
     };
-    group(records).into_iter().map(section).collect::<Vec<_>>().join("\n")
+    Ok(query.history.summarize(query.wanted, section)?.join("\n"))
 }
 
 /// Whether a record is of the build whose commit starts with `name`, or is the start of it.
@@ -75,26 +72,30 @@ pub fn is_of_build(record: &Record, name: &str) -> bool {
 }
 
 /// Two builds side by side, each figure the median of a build's runs.
-pub fn comparison(records: &[Record], old: &str, new: &str) -> Result<String> {
+pub fn comparison(query: &Query, old: &str, new: &str) -> Result<String> {
     let mut rows = vec![vec!["case".into(), "figure".into(), format!("{old} to {new}")]];
-    for ((case, _), records) in group(records) {
-        let of = |name| records.iter().copied().filter(|record| is_of_build(record, name)).collect::<Vec<_>>();
-        let (before, after) = (of(old), of(new));
-        let (Some(first), Some(second)) = (before.last(), after.last()) else { continue };
-        let mut add = |figure: &str, change: String| rows.push(vec![case.to_owned(), figure.to_owned(), change]);
-        add("verdict", format!("{} to {}", first.verdict, second.verdict));
-        if let (Some(a), Some(b)) = (&first.cache_version, &second.cache_version) {
-            add("cache version", if a == b { format!("{a}, unchanged") } else { format!("{a} to {b}") });
-        }
-        for metric in METRICS {
-            let (before, after) = (values(metric, &before), values(metric, &after));
-            if !before.is_empty() && !after.is_empty() {
-                add(metric.label, metric.show_change(median(&before), median(&after)));
-            }
-        }
-    }
+    rows.extend(query.history.summarize(query.wanted, |records| changes(records, old, new))?.concat());
     ensure!(rows.len() > 1, "no series has records of both {old} and {new}; `cellrig history TITLE` shows its commits");
     Ok(text::table(&rows))
+}
+
+/// The rows of one series in a comparison.
+fn changes(records: &[Record], old: &str, new: &str) -> Vec<Vec<String>> {
+    let of = |name| records.iter().filter(move |record| is_of_build(record, name));
+    let (Some(first), Some(second)) = (of(old).next_back(), of(new).next_back()) else { return Vec::new() };
+    let mut rows = Vec::new();
+    let mut add = |figure: &str, change: String| rows.push(vec![first.case.clone(), figure.to_owned(), change]);
+    add("verdict", format!("{} to {}", first.verdict, second.verdict));
+    if let (Some(a), Some(b)) = (&first.cache_version, &second.cache_version) {
+        add("cache version", if a == b { format!("{a}, unchanged") } else { format!("{a} to {b}") });
+    }
+    for metric in METRICS {
+        let (before, after) = (values(metric, of(old)), values(metric, of(new)));
+        if !before.is_empty() && !after.is_empty() {
+            add(metric.label, metric.show_change(median(&before), median(&after)));
+        }
+    }
+    rows
 }
 
 /// A spreadsheet runs a cell that starts like a formula, unless an apostrophe marks it as text.
@@ -103,10 +104,16 @@ fn cell(text: &str) -> String {
     if text.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{text}") } else { text }
 }
 
-pub fn csv(records: &[Record], sink: impl std::io::Write) -> Result<()> {
-    let mut writer = csv::Writer::from_writer(sink);
-    let heading = "date commit case title_hash emulator engine workers machine cache_version verdict flagged accepted";
-    writer.write_record(heading.split(' ').chain(METRICS.iter().map(|metric| metric.key)))?;
+/// A row for each record, in parts.
+pub fn csv(query: &Query) -> Result<Vec<Vec<u8>>> {
+    let heading = "date,commit,case,title_hash,emulator,engine,workers,machine,cache_version,verdict,flagged,accepted";
+    let figures: String = METRICS.iter().map(|metric| format!(",{}", metric.key)).collect();
+    let rows = query.history.summarize(query.wanted, csv_rows)?;
+    [Ok(format!("{heading}{figures}\n").into_bytes())].into_iter().chain(rows).collect()
+}
+
+fn csv_rows(records: &[Record]) -> Result<Vec<u8>> {
+    let mut writer = csv::Writer::from_writer(Vec::new());
     for record in records {
         let series = &record.series;
         let texts = [
@@ -127,14 +134,17 @@ pub fn csv(records: &[Record], sink: impl std::io::Write) -> Result<()> {
         let figures = METRICS.iter().map(|metric| figure(metric).unwrap_or_default());
         writer.write_record(texts.map(cell).into_iter().chain(figures))?;
     }
-    Ok(writer.flush()?)
+    Ok(writer.into_inner()?)
 }
 
 /// The latest figures of each case in the Bencher Metric Format: `{ benchmark: { measure: { value } } }`.
-pub fn bencher(records: &[Record]) -> String {
-    let mut measured: Vec<&Record> = records.iter().filter(|record| record.figures.is_some()).collect();
-    measured.sort_by_key(|record| &record.date);
-    let latest: BTreeMap<&str, &Record> = measured.into_iter().map(|record| (record.case.as_str(), record)).collect();
+pub fn bencher(query: &Query) -> Result<String> {
+    let latest_of = |records: &[Record]| {
+        records.iter().filter(|record| record.figures.is_some()).max_by_key(|record| &record.date).cloned()
+    };
+    let mut measured: Vec<Record> = query.history.summarize(query.wanted, latest_of)?.into_iter().flatten().collect();
+    measured.sort_by(|a, b| a.moment().cmp(&b.moment()));
+    let latest: BTreeMap<&str, &Record> = measured.iter().map(|record| (record.case.as_str(), record)).collect();
     let measures = |record: &Record| {
         let measure = |metric: &Metric| {
             let value = record.figures.as_ref().and_then(metric.read)?;
@@ -143,5 +153,5 @@ pub fn bencher(records: &[Record]) -> String {
         serde_json::Value::Object(METRICS.iter().filter_map(measure).collect())
     };
     let benchmarks = latest.into_iter().map(|(case, record)| (case.to_owned(), measures(record)));
-    format!("{:#}\n", serde_json::Value::Object(benchmarks.collect()))
+    Ok(format!("{:#}\n", serde_json::Value::Object(benchmarks.collect())))
 }

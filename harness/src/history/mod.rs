@@ -180,16 +180,31 @@ impl History {
         self.gone.lock().expect("no holder panics").entry(folder.to_owned()).or_insert_with(list).clone()
     }
 
-    /// Every record that `wanted` chooses, by title and case and then oldest first.
-    pub fn search(&self, wanted: impl Fn(&Record) -> bool + Sync) -> Result<Vec<Record>> {
+    /// What `summarize` makes of each case's series, in order of cases. It is given the records that `wanted` chooses,
+    /// oldest first and never none. Only the summaries are kept, since years of records would not fit in memory.
+    pub fn summarize<T: Send>(
+        &self,
+        wanted: impl Fn(&Record) -> bool + Sync,
+        summarize: impl Fn(&[Record]) -> T + Sync,
+    ) -> Result<Vec<T>> {
         let folder = self.folder.display();
         ensure!(
             self.folder.is_dir(),
             "there is no history {folder}; name one with --history, as `cellrig run` takes it"
         );
+        let of_file = |path: &PathBuf| -> Result<Vec<_>> {
+            let mut groups: BTreeMap<(String, Series), Vec<Record>> = BTreeMap::new();
+            for record in read(path)?.into_iter().filter(&wanted) {
+                groups.entry((record.case.clone(), record.series.clone())).or_default().push(record);
+            }
+            Ok(groups.into_iter().map(|(name, records)| (name, summarize(&records))).collect())
+        };
         let paths: Vec<PathBuf> = files::below(&self.folder).filter(|path| is_history_file(path)).collect();
-        let chosen = |path: &PathBuf| Ok(read(path)?.into_iter().filter(&wanted).collect::<Vec<_>>());
-        Ok(paths.par_iter().map(chosen).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+        let mut summaries: Vec<_> =
+            paths.par_iter().map(of_file).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
+        ensure!(!summaries.is_empty(), "the history {folder} has no such records");
+        summaries.sort_by(|a, b| a.0.cmp(&b.0));
+        Ok(summaries.into_iter().map(|(_, summary)| summary).collect())
     }
 
     /// Adds a run's records, except those that are there already.

@@ -49,6 +49,17 @@ fn an_inherited_cache_hides_a_crash_until_the_version_changes() {
     assert_eq!(user.junit()[1].1.as_deref(), Some("cache-version-changed"));
 }
 
+#[test]
+fn the_caches_that_a_run_keeps_are_verified_and_pruned() {
+    let user = Sandbox::new();
+    user.judged("hello.elf --cache kept", Verdict::Pass);
+    user.cellrig("cache list kept").exits(0).says("current");
+    user.shell("truncate -s -3 kept/cases/*/*/ppu-baseline-00010000-*").exits(0);
+    user.cellrig("cache verify kept").exits(1).says("is damaged");
+    user.cellrig("cache prune --all kept").exits(0);
+    assert_eq!(cellrig::files::folder_size(&user.path("kept")), 0);
+}
+
 /// A build that does `fault` before the second boot of a case.
 fn before_the_warm_boot(fault: &str) -> Sandbox {
     let user = Sandbox::new();
