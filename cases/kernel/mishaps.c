@@ -53,6 +53,15 @@ static void freed_page(void) {
     SYSCALL(MEMORY_FREE, array[0]);
     ++*(volatile u32 *)POINTER(array[0]);
 }
+/* Code that has run, and so has been compiled, is gone with its page. */
+static void freed_code(void) {
+    SYSCALL(MEMORY_ALLOCATE, 1 << 20, 0, array);
+    *(volatile u32 *)POINTER(array[0]) = 0x4e800020; /* blr */
+    for (int round = 0; round < 2; round++) {
+        __asm__ volatile("mtctr %0; bctrl" :: "r"((u64)array[0]) : "ctr", "lr", "memory");
+        SYSCALL(MEMORY_FREE, array[0]);
+    }
+}
 static void absent_function(void) { CALL(cellSpurs, cellSpursInitialize); }
 static void unknown_function(void) { CALL(cellNothing, cellNothingAtAll); }
 static void unknown_syscall(void) { SYSCALL(1023); }
@@ -61,7 +70,8 @@ int main(int argc, char **argv) {
 #define MISHAP(name) if (strcmp(argv[1], #name) == 0) name()
     MISHAP(deadlock); MISHAP(deadlock_with_sound); MISHAP(offline); MISHAP(recurse); MISHAP(recurse_through_the_system);
     MISHAP(spin); MISHAP(read); MISHAP(write_code); MISHAP(jump); MISHAP(library_pointer); MISHAP(callback_pointer);
-    MISHAP(free_twice); MISHAP(freed_page); MISHAP(absent_function); MISHAP(unknown_function); MISHAP(unknown_syscall);
+    MISHAP(free_twice); MISHAP(freed_page); MISHAP(freed_code);
+    MISHAP(absent_function); MISHAP(unknown_function); MISHAP(unknown_syscall);
     MISHAP(spinlock); MISHAP(stuck_handler);
     printf("nothing went wrong\n");
     return 0;

@@ -8,6 +8,7 @@ cases:
   - { name: write-code, arguments: [write_code], expect: { fault: { kind: write, address: 0x10000 } } }
   - { name: jump, arguments: [jump], expect: { fault: { kind: execute, address: 0x7000000 } } }
   - { name: freed-page, arguments: [freed_page], expect: { fault: { kind: read, address: 0x30000000 } } }
+  - { name: freed-code, arguments: [freed_code], expect: { fault: { kind: execute, address: 0x30000000 } } }
   - { name: library-pointer, arguments: [library_pointer], expect: { fault: { kind: read, address: 0x12345678 } } }
   - { name: callback-pointer, arguments: [callback_pointer], expect: { fault: { kind: read, address: 0x12345678 } } }
   - { name: free-twice, arguments: [free_twice], expect: { fault: heap } }

@@ -123,6 +123,12 @@ pub(crate) fn link(object: &[u8]) -> Result<Blob, Failure> {
             sites.extend(group.iter().map(|&(_, access)| (access, u64::from_le_bytes(*site))));
         }
     }
+    blob.site_steps = site_steps(sites);
+    Ok(blob)
+}
+
+/// Each access's offset and site, as differences from the one before.
+fn site_steps(mut sites: Vec<(u32, u64)>) -> (Vec<u32>, Vec<i64>) {
     // A mark on what became no code shares the offset of the next access, whose site is the higher and must stand.
     // LLVM lists them in an order that changes from run to run.
     sites.sort_unstable();
@@ -130,8 +136,7 @@ pub(crate) fn link(object: &[u8]) -> Result<Blob, Failure> {
         let (last_offset, last_site) = std::mem::replace(last, (offset, site));
         Some((offset - last_offset, site.wrapping_sub(last_site) as i64))
     });
-    blob.site_steps = steps.unzip();
-    Ok(blob)
+    steps.unzip()
 }
 
 /// Makes the word at `place` refer to `target`, or fails if it cannot reach.
@@ -164,6 +169,13 @@ fn relocate(bytes: &mut [u8], place: usize, kind: u32, target: i64) -> Result<()
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn sites_that_share_an_offset_are_stored_the_same_in_any_order() {
+        for sites in [vec![(4, 1), (8, 5), (8, 3)], vec![(8, 3), (8, 5), (4, 1)]] {
+            assert_eq!(site_steps(sites), (vec![4, 4, 0], vec![1, 2, 2]));
+        }
+    }
 
     #[test]
     fn a_relocation_is_refused_rather_than_truncated() {

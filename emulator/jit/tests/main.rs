@@ -84,11 +84,31 @@ fn code_that_is_loaded_again_and_again_takes_no_more_room() {
     let blob = compile(&Adder { addend: 1, ballast: 1 << 18 }).unwrap();
     let (mut arena, mut kept) = (Arena::with_limit(2 * blob.size()), Vec::new());
     extend(&mut kept, &mut arena, &blob).unwrap();
-    for _ in 0..200 {
+    let mut places = std::collections::HashSet::new();
+    for _ in 0..2000 {
         extend(&mut kept, &mut arena, &blob).unwrap();
         assert_eq!(run(&kept), 2);
-        kept.pop();
+        places.extend(kept.pop().map(|unit| unit.range().start));
     }
+    // The host gives an address out again only if it got it back.
+    assert!(places.len() < 1000, "{} places", places.len());
+}
+
+#[test]
+fn a_cache_is_listed_while_its_entries_come_and_go() {
+    let folder = tempfile::tempdir().unwrap();
+    let cache = Cache::new(Some(folder.path()), "v");
+    std::thread::scope(|scope| {
+        let churn = scope.spawn(|| {
+            for round in 0..20_u32 {
+                (0..100).for_each(|n| cache.write(&Key::of(&Adder { addend: n, ballast: 0 }), &round));
+                Cache::list(folder.path()).unwrap().iter().for_each(|entry| std::fs::remove_file(&entry.path).unwrap());
+            }
+        });
+        while !churn.is_finished() {
+            assert!(Cache::list(folder.path()).unwrap().len() <= 200);
+        }
+    });
 }
 
 #[test]

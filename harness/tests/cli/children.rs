@@ -60,7 +60,7 @@ fn a_process_that_is_left_behind_is_named_and_ended() {
 fn a_flood_is_stopped_and_its_log_capped() {
     let user = Sandbox::new();
     user.suite(&["name: a, title: hello.elf, limits: { output: 1 MiB }"]);
-    for flood in ["yes", "yes >&2"] {
+    for flood in ["yes", "yes >&2", "head -c 1048577 /dev/zero"] {
         user.stand_in("build", flood);
         user.judged("suite.yaml --emulator build", Verdict::OutputFlood);
         assert!(cellrig::files::folder_size(&user.path("reports")) < 200 << 10);
@@ -98,7 +98,7 @@ fn a_retry_starts_from_an_empty_cache() {
     let user = Sandbox::new();
     // The crash leaves a full cache, on which a second attempt would pass.
     user.stand_in("build", "if is_clean; then real; kill -SEGV $$; fi; real");
-    assert_eq!(user.judged("hello.elf --emulator build --retries 2", Verdict::HostCrash).attempts, 3);
+    assert_eq!(user.judged("hello.elf --emulator build --boots cold --retries 2", Verdict::HostCrash).attempts, 3);
     user.stand_in("build", "if [ ! -e once ]; then touch once; kill -SEGV $$; fi; real");
     assert_eq!(user.judged("hello.elf --emulator build --retries 2", Verdict::Flaky).attempts, 2);
 }

@@ -1,6 +1,7 @@
 //! The history as files, and what `cellrig history` makes of it.
 
 use crate::sandbox::{Sandbox, assert_contains};
+use cellrig::history::{History, Record};
 
 fn only_file(user: &Sandbox) -> String {
     let files: Vec<_> = cellrig::files::below(&user.path("h")).collect();
@@ -55,6 +56,17 @@ fn runs_that_share_a_history_lose_no_record() {
     );
     assert_eq!(user.read(&only_file(&user)).lines().count(), 8);
     user.cellrig("history --history h").exits(0);
+
+    // Runs seldom reach the file at the same moment, and threads that do nothing else do.
+    let record: Record = serde_json::from_str(user.read(&only_file(&user)).lines().next().unwrap()).unwrap();
+    let history = History::at(&user.path("h")).unwrap();
+    let add = |run: u32| history.append(vec![Record { run: run.to_string(), ..record.clone() }]).unwrap();
+    std::thread::scope(|scope| {
+        for thread in 0..8 {
+            scope.spawn(move || (50 * thread..50 * (thread + 1)).for_each(add));
+        }
+    });
+    assert_eq!(user.read(&only_file(&user)).lines().count(), 8 + 400);
 }
 
 #[test]
