@@ -12,7 +12,7 @@ cases:
   - { name: event_flags, title: ../build/kernel/event_flags.elf, expect: { tty: { contains: [23 of 23 checks passed] } } }
   - { name: event_queues, title: ../build/kernel/event_queues.elf, expect: { tty: { contains: [31 of 31 checks passed] } } }
   - { name: timers, title: ../build/kernel/timers.elf, expect: { tty: { contains: [29 of 29 checks passed] } } }
-  - { name: memory, title: ../build/kernel/memory.elf, expect: { tty: { contains: [47 of 47 checks passed] } } }
+  - { name: memory, title: ../build/kernel/memory.elf, expect: { tty: { contains: [49 of 49 checks passed] } } }
   - { name: process, title: ../build/kernel/process.elf, expect: { exit: 3, tty: { contains: [14 of 14 checks passed] } } }
   - name: greed
     title: ../build/kernel/greed.elf

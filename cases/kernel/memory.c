@@ -52,6 +52,15 @@ static void check_mmapper(void) {
     CHECK(SYSCALL(AREA_SEARCH_AND_MAP, area, block, PROTECT_READ, &second) ?: second, area + KIB64);
     WORD(area + 8) = 77;
     CHECK(WORD(second + 8), 77);
+    /* Code that is read-only where it runs is rewritten through the other mapping. */
+    WORD(area + 4) = 0x4e800020; /* blr */
+    for (u32 version = 1; version <= 2; version++) {
+        WORD(area) = 0x38600000 | version; /* li r3 */
+        register u64 result __asm__("r3");
+        __asm__ volatile("mtctr %1; bctrl" : "=r"(result) : "r"((u64)second) : "ctr", "lr", "memory");
+        u64 returned = result;
+        CHECK(returned, version);
+    }
     CHECK(SYSCALL(MEMORY_SIZE, second), EFAULT);
     CHECK(USER(sys_mmapper_free_memory, block), EBUSY);
     CHECK(SYSCALL(AREA_FREE, area), EBUSY);

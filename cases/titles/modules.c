@@ -29,7 +29,7 @@ int main(int argc, char **argv) {
     CHECK(load("/app_home/EBOOT.BIN"), PRX_ERROR(0x48));
     CHECK(PRX(unload_module, 5, 0, 0), PRX_ERROR(0x2e));
     SYSCALL(MEMORY_SIZE, before);
-    /* An argument is the count of rounds. With a second, it calls the module when that has gone. */
+    /* An argument is the count of rounds. With a second, it reads a missing variable, or calls the module when that has gone. */
     int rounds = argc > 1 ? atoi(argv[1]) : 3;
     for (int round = 0; round < rounds; round++) {
         long id = load("/app_home/plugin.sprx");
@@ -37,6 +37,7 @@ int main(int argc, char **argv) {
         CHECK(PRX(stop_module, id, 0, 0, &result, 0, 0), PRX_ERROR(0x34));
         CHECK(PRX(start_module, id, 10 * round, 0, &result, 0, 0) ?: result, 0);
         CHECK(PRX(start_module, id, 0, 0, &result, 0, 0), PRX_ERROR(0x33));
+        if (argc > 2 && strcmp(argv[2], "variable") == 0) return add(-1);
         CHECK(add(5), 10 * round + 5);
         CHECK(PRX(unload_module, id, 0, 0), PRX_ERROR(0x38));
         CHECK(PRX(stop_module, id, 0, 0, &result, 0, 0), PRX_ERROR(0x36));

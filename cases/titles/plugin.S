@@ -1,6 +1,6 @@
 /* A PRX module, laid out byte by byte. Its library "plugin" has one function, which adds to a total and
    returns that. Starting it sets the total to its argument's size and prints a line; it will not stop while
-   the total is odd. */
+   the total is odd. Adding -1 reads a variable that it imports and nothing provides. */
 #define CODE 0
 #define DATA 1
 #define ADDR32 1
@@ -50,7 +50,14 @@ file:
     header 0x700000a4, 0, relocations, end, 0, 0
 
 segment0:
+read_missing:
+    lis 9, 0
+    lwz 3, 0(9)
+    blr
+
 add_to_total:
+    cmpwi 3, -1
+    beq read_missing
     address 9, DATA, total
     lwz 4, 0(9)
     add 3, 3, 4
@@ -101,13 +108,23 @@ exports:
     pointer CODE, CODE, ids+8
     pointer CODE, DATA, addresses+8
 imports:
-    .short 0x2c00, 1, 9, 1, 0, 0, 0, 0
+    .short 0x2c00, 1, 9, 1, 1, 0, 0, 0
     pointer CODE, CODE, system_name
     pointer CODE, CODE, ids+12
     pointer CODE, DATA, printf_slot
-    .skip 16
+    pointer CODE, CODE, ids+16
+    pointer CODE, CODE, use_lists
+    .skip 8
 /* The first two are module_start's and module_stop's. */
-ids: .long 0xbc9a0086, 0xab779874, id.plugin_add, id._sys_printf
+ids: .long 0xbc9a0086, 0xab779874, id.plugin_add, id._sys_printf, 0x12345678
+use_lists:
+    pointer CODE, CODE, uses
+uses:
+    .long ADDR16_HA
+    pointer CODE, CODE, read_missing+2
+    .long 8, ADDR16_LO
+    pointer CODE, CODE, read_missing+6
+    .long 8, 0
 plugin_name: .asciz "plugin"
 system_name: .asciz "sysPrxForUser"
 greeting: .asciz "the module starts at %d\n"

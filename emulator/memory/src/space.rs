@@ -21,6 +21,8 @@ const SPACE: usize = 1 << 32;
 /// Inaccessible host bytes on each side of the space. As many guest bytes at each end can never be
 /// mapped, so an access whose 16-bit displacement wraps around 4 GiB faults with or without the wrap.
 const GUARD: usize = 0x1_0000;
+/// Beside a page's [`Access`]: it shows [`SharedPages`].
+const SHARED: u8 = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Access {
@@ -92,7 +94,9 @@ impl Memory {
     ) -> Result<(), MapError> {
         self.map(address, length, access)?;
         self.replace(address, length, Some(shared.place(offset, length)))?;
-        self.set_access(address, length, access)
+        self.set_access(address, length, access)?;
+        self.states(address, length).iter().for_each(|page| _ = page.fetch_or(SHARED, Relaxed));
+        Ok(())
     }
 
     /// Backs mapped pages that are about to be written in full, which is cheaper than a fault for each.
@@ -122,11 +126,26 @@ impl Memory {
 
     #[inline]
     pub fn access(&self, address: u32) -> Access {
-        match self.pages[(address / PAGE_SIZE) as usize].load(Relaxed) {
+        match self.state(address) & !SHARED {
             0 => Access::Unmapped,
             1 => Access::Read,
             _ => Access::ReadWrite,
         }
+    }
+
+    /// Whether a mapped page's bytes can change: it is writable, or may be at another address.
+    #[inline]
+    pub fn may_change(&self, address: u32) -> bool {
+        self.state(address) > Access::Read as u8
+    }
+
+    #[inline]
+    fn state(&self, address: u32) -> u8 {
+        self.pages[(address / PAGE_SIZE) as usize].load(Relaxed)
+    }
+
+    fn states(&self, address: u32, length: u32) -> &[AtomicU8] {
+        &self.pages[(address / PAGE_SIZE) as usize..][..(length / PAGE_SIZE) as usize]
     }
 
     /// Succeeds if all `length` bytes allow at least `needed`.
@@ -223,8 +242,10 @@ impl Memory {
     fn set_access(&self, address: u32, length: u32, access: Access) -> Result<(), MapError> {
         let end = ORIGIN_AFTER_HEADER + SPACE - address as usize;
         self.protect_host(end - length as usize..end, access)?;
-        let pages = &self.pages[(address / PAGE_SIZE) as usize..][..(length / PAGE_SIZE) as usize];
-        pages.iter().for_each(|page| page.store(access as u8, Relaxed));
+        let kept = if access == Access::Unmapped { 0 } else { SHARED };
+        for page in self.states(address, length) {
+            page.store(page.load(Relaxed) & kept | access as u8, Relaxed);
+        }
         Ok(())
     }
 

@@ -170,7 +170,11 @@ impl System {
     }
 
     pub(crate) fn fault(&mut self, fault: Fault) -> Failure {
-        self.end(Outcome::Fault(fault))
+        let missing = fault.address.and_then(|address| self.modules.missing.name_at(address));
+        self.end(match missing.zip(fault.pc) {
+            Some((call, caller)) => Outcome::Unimplemented { call, thread: fault.thread, caller },
+            None => Outcome::Fault(fault),
+        })
     }
 
     /// Ends the run with a fault of the calling thread's.

@@ -121,6 +121,10 @@ fn a_mishap_is_told_with_its_place_and_its_parties() {
         .exits(1)
         .says("unimplemented call")
         .says("of plugin");
+    for engine in ["interpreter", "baseline", "optimized"] {
+        let ran = sandbox.cellrig(&format!("boot '{}' --engine {engine} -- 1 variable", rom("titles/modules")));
+        ran.exits(1).says("unimplemented call: variable 0x12345678 of sysPrxForUser");
+    }
 }
 
 #[test]
@@ -204,7 +208,8 @@ fn inspect_tells_imports_that_the_system_or_a_module_provides_from_the_rest() {
         .says("Id: CRIG00001")
         .says("plugin.sprx: 3 exports")
         .says("r-x")
-        .says(", 0 unimplemented");
+        .says("(a variable)  UNIMPLEMENTED")
+        .says(", 1 unimplemented");
     let missing = inspect("kernel/mishaps.elf", "--unimplemented").says("cellSpursInitialize  UNIMPLEMENTED");
     assert!(!missing.says(", 2 unimplemented").stdout.contains("_sys_qsort"));
 }

@@ -12,7 +12,6 @@ use crate::{
     semantics::{Flow, Machine, Target},
 };
 use cellrig_jit::lanes::Native;
-use cellrig_memory::Access;
 use std::cell::Cell;
 
 /// The most instructions that run before the dispatcher has a turn. It bounds the host's stack, should
@@ -115,7 +114,7 @@ fn prepare(mut cpu: Cpu, this: &Slot, next: &Slot) -> Handler {
     cpu.registers.pc = pc;
     let fetched = shared.memory.read_u32(pc).unwrap_or_else(|_| runtime::fault(cpu, FaultKind::Execute, pc));
     let (word, devices) = (Planted::misread(shared.planted, fetched), shared.devices.get());
-    let is_fixed = |pc| shared.memory.access(pc) == Access::Read;
+    let is_fixed = |pc| !shared.memory.may_change(pc);
     this.word.set(word);
     if shared.show_to_watcher(cpu, fetched) || !is_fixed(pc) {
         return handler_for(word, devices);

@@ -5,7 +5,7 @@ use crate::{
     Control, Destination, Effects, Reg,
     analysis::{Module, jump_targets},
 };
-use cellrig_memory::{Access, Memory};
+use cellrig_memory::Memory;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::{BTreeSet, VecDeque};
 
@@ -84,7 +84,7 @@ pub fn explore(memory: &Memory, module: Option<&Module>, entry: u32, limit: usiz
 impl Explorer<'_> {
     /// The instruction at `pc`, if this region may rely on it.
     fn instruction(&self, pc: u32) -> Option<(u32, Effects)> {
-        let usable = self.checks.rewrites || self.memory.access(pc) == Access::Read;
+        let usable = self.checks.rewrites || !self.memory.may_change(pc);
         self.checks.instruction(self.memory, pc).filter(|_| usable)
     }
 

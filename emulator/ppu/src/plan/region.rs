@@ -3,7 +3,7 @@
 
 use super::{Block, Checks, explorer::explore};
 use crate::analysis::Module;
-use cellrig_memory::{Access, Memory};
+use cellrig_memory::Memory;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
@@ -23,7 +23,7 @@ impl Region {
 
     /// The region from `entry`, which must be an instruction, cut off after about `limit` of them.
     pub fn new(memory: &Memory, module: Option<&Module>, entry: u32, limit: usize, mut checks: Checks) -> Self {
-        checks.rewrites = memory.access(entry) == Access::ReadWrite;
+        checks.rewrites = memory.may_change(entry);
         explore(memory, module, entry, limit, checks)
     }
 

@@ -6,7 +6,7 @@ use crate::{
     analysis::Module,
     runtime::{CHUNK_WORDS, chunk_start, word_index},
 };
-use cellrig_memory::{Access, Memory};
+use cellrig_memory::Memory;
 use serde::{Deserialize, Serialize};
 
 const WORDS: usize = CHUNK_WORDS as usize;
@@ -45,7 +45,7 @@ impl Unit {
             reached = matches!(control, Control::Next | Control::Branch { conditional: true, link: false, .. });
             if control != Control::Illegal {
                 *place = word.to_be_bytes();
-                checks.rewrites |= memory.access(pc) == Access::ReadWrite;
+                checks.rewrites |= memory.may_change(pc);
             }
         }
         Self { start, checks, bytes, entries }

@@ -22,7 +22,6 @@ use crate::{
     runtime::{Shared, Way, chunk_start, chunk_starts},
 };
 use cellrig_jit::Cache;
-use cellrig_memory::Access;
 use heat::Heat;
 use installed::Installed;
 use jobs::{Job, Jobs, Purpose, Urgency};
@@ -233,7 +232,7 @@ impl Tiers {
             .iter()
             .flat_map(|known| known.profile.hot.iter().filter(|&&entry| known.module.is_function(entry)));
         for entry in listed.copied().filter(|&entry| !self.installed.has_region(entry)).collect::<Vec<_>>() {
-            if self.shared.memory.access(entry) == Access::Read && self.may_compile(entry) {
+            if !self.shared.memory.may_change(entry) && self.may_compile(entry) {
                 let job = self.region_job(entry);
                 self.jobs.submit(job, Urgency::Region)?;
             }

@@ -1,6 +1,7 @@
 //! The executable and its PRX modules in memory, and the links between them and the system libraries.
 
 mod loading;
+mod missing;
 pub mod prx;
 mod stubs;
 
@@ -23,6 +24,7 @@ const LINK_WORK: u64 = 64;
 #[derive(Default)]
 pub struct Modules {
     pub stubs: stubs::Stubs,
+    pub missing: missing::MissingVariables,
     loaded: BTreeMap<u32, Rc<Module>>,
     /// What guest code offers, by library and id. It takes the place of a system library's function.
     exports: FxHashMap<(Arc<str>, u32), u32>,
@@ -100,19 +102,19 @@ impl System {
     }
 
     /// Points each import at a module's export, or else at a stub. One that nothing implements fails when
-    /// it is called, since programs import whole libraries.
+    /// it is used, since programs import whole libraries.
     fn link(&mut self, module: &Module) -> CellResult {
         for import in &module.imports {
             let export = self.modules.exports.get(&(import.library.clone(), import.id)).copied();
-            match (&import.kind, export) {
-                (&ImportKind::Function { slot }, _) => {
+            match &import.kind {
+                &ImportKind::Function { slot } => {
                     let target = export.or_else(|| self.modules.stubs.descriptor(&import.library, import.id));
                     self.bind(Relocation::word(slot), target.ok_or(ENOMEM)?)?;
                 }
-                (ImportKind::Variable { uses }, Some(address)) => {
+                ImportKind::Variable { uses } => {
+                    let address = export.unwrap_or_else(|| self.modules.missing.address(&import.library, import.id));
                     uses.iter().try_for_each(|&place| self.bind(place, address))?;
                 }
-                (ImportKind::Variable { .. }, None) => {}
             }
         }
         Ok(())
