@@ -1,6 +1,10 @@
-//! What the harness adds to the emulator's own time: for each boot, and for a large suite with a long history.
+//! What the harness adds to the emulator's own time: for each boot, for a large suite with a long history, and in each
+//! command.
 
-use anyhow::{Result, ensure};
+mod commands;
+mod timing;
+
+use anyhow::{Result, bail};
 use cellrig::{
     files,
     history::{History, Record},
@@ -8,16 +12,24 @@ use cellrig::{
 };
 use std::{
     path::Path,
-    process::{Command, Stdio},
-    time::{Duration, Instant, SystemTime},
+    time::{Duration, SystemTime},
 };
+use timing::timed;
 
-const CELLRIG: &str = env!("CARGO_BIN_EXE_cellrig");
 const CLOCKS: [&str; 2] = ["real time", "CPU time"];
 const NIGHTS: u32 = 365;
 
 fn main() -> Result<()> {
-    overhead(20)?;
+    match std::env::args().skip(1).find(|word| word != "--bench").as_deref() {
+        None => overhead(20).and_then(|()| nights()).and_then(|()| commands::run()),
+        Some("overhead") => overhead(20),
+        Some("nights") => nights(),
+        Some("commands") => commands::run(),
+        Some(other) => bail!("there is no part `{other}`; name overhead, nights or commands"),
+    }
+}
+
+fn nights() -> Result<()> {
     println!("\n| Seconds | `run`, no history | `run`, {NIGHTS} nights | Ratio | `report` | `history` |");
     println!("|---|---|---|---|---|---|");
     [100, 1000].into_iter().try_for_each(scale)
@@ -32,29 +44,6 @@ fn suite(count: usize) -> Result<tempfile::TempDir> {
     }
     files::write(&folder.path().join("suite.yaml"), yaml)?;
     Ok(folder)
-}
-
-/// Real time, and the processor time of all processes, in seconds.
-type Times = [f64; 2];
-
-fn children_cpu_seconds() -> f64 {
-    // SAFETY: all zeros are a valid `rusage`, and the call writes only to it.
-    let usage = unsafe {
-        let mut usage: libc::rusage = std::mem::zeroed();
-        libc::getrusage(libc::RUSAGE_CHILDREN, &mut usage);
-        usage
-    };
-    [usage.ru_utime, usage.ru_stime].iter().map(|time| time.tv_sec as f64 + time.tv_usec as f64 / 1e6).sum()
-}
-
-/// What some commands take, one after another.
-fn timed(folder: &Path, lines: &[impl AsRef<str>]) -> Result<Times> {
-    let (started, cpu) = (Instant::now(), children_cpu_seconds());
-    for line in lines.iter().map(AsRef::as_ref) {
-        let status = Command::new(CELLRIG).args(line.split(' ')).current_dir(folder).stdout(Stdio::null()).status()?;
-        ensure!(status.success(), "`cellrig {line}` ended with {status}");
-    }
-    Ok([started.elapsed().as_secs_f64(), children_cpu_seconds() - cpu])
 }
 
 /// `run` against the same children started by a bare loop, in turn, with the best of three rounds for each.
@@ -77,11 +66,9 @@ fn overhead(cases: usize) -> Result<()> {
     Ok(())
 }
 
-fn scale(cases: usize) -> Result<()> {
-    let folder = suite(cases)?;
-    let folder = folder.path();
-    let plain = timed(folder, &["run suite.yaml --boots cold --history tonight"])?;
-    let tonight = History::at(&folder.join("tonight"))?.search(|_| true)?;
+/// Makes the history `year` from the history `tonight`.
+fn repeat_for_a_year(folder: &Path) -> Result<()> {
+    let tonight = History::at(&folder.join("tonight"))?.summarize(|_| true, <[Record]>::to_vec)?.concat();
     let year = History::at(&folder.join("year"))?;
     for record in tonight {
         let night = |ago: u32| Record {
@@ -91,6 +78,14 @@ fn scale(cases: usize) -> Result<()> {
         };
         year.append((1..=NIGHTS).rev().map(night).collect())?;
     }
+    Ok(())
+}
+
+fn scale(cases: usize) -> Result<()> {
+    let folder = suite(cases)?;
+    let folder = folder.path();
+    let plain = timed(folder, &["run suite.yaml --boots cold --history tonight"])?;
+    repeat_for_a_year(folder)?;
     let tracked = timed(folder, &["run suite.yaml --boots cold --history year --out night"])?;
     let report = timed(folder, &["report night --out public --history year"])?;
     let overview = timed(folder, &["history --history year"])?;
