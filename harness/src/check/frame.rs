@@ -31,8 +31,8 @@ pub struct Difference {
     pub summary: String,
     /// Largest first.
     pub regions: Vec<Region>,
-    /// The expected frame in dim grey, with changes from red (slight) to yellow (large).
-    pub heat_map: RgbImage,
+    /// By how much each pixel of the actual frame is off, or 0 where that is allowed.
+    distances: GrayImage,
 }
 
 /// The pixels of a picture, whatever palette, depth or alpha it was saved with.
@@ -64,14 +64,14 @@ pub fn hash(picture: &RgbImage) -> blake3::Hash {
 
 /// How `actual` differs from `expected`, if it does by more than `rules` allow.
 pub fn compare(expected: &RgbImage, actual: &RgbImage, rules: &Frame) -> Result<Option<Difference>> {
-    if hash(expected) == hash(actual) {
+    if expected == actual {
         return Ok(None);
     }
     let (width, height) = actual.dimensions();
     if expected.dimensions() != (width, height) {
         let summary = format!("it is {width}x{height}, expected {}x{}", expected.width(), expected.height());
-        let heat_map = RgbImage::from_pixel(width, height, Rgb([255, 0, 0]));
-        return Ok(Some(Difference { summary, regions: vec![Region { x: 0, y: 0, width, height }], heat_map }));
+        let distances = GrayImage::from_pixel(width, height, Luma([1]));
+        return Ok(Some(Difference { summary, regions: vec![Region { x: 0, y: 0, width, height }], distances }));
     }
     let mut compared = 0_u64;
     let distances = GrayImage::from_fn(width, height, |x, y| {
@@ -96,12 +96,20 @@ pub fn compare(expected: &RgbImage, actual: &RgbImage, rules: &Frame) -> Result<
         named.collect::<Vec<_>>().join(", "),
         if regions.len() > 5 { ", ..." } else { "" },
     );
-    let mut heat_map = RgbImage::from_fn(width, height, |x, y| match distances[(x, y)].0 {
-        [0] => Rgb([expected[(x, y)].0.iter().map(|channel| channel / 10).sum(); 3]),
-        [distance] => Rgb([255, distance, 0]),
-    });
-    draw_boxes(&mut heat_map, &regions);
-    Ok(Some(Difference { summary, regions, heat_map }))
+    Ok(Some(Difference { summary, regions, distances }))
+}
+
+impl Difference {
+    /// The expected frame in dim grey, with changes from red (slight) to yellow (large), and boxes around them.
+    pub fn heat_map(&self, expected: &RgbImage) -> RgbImage {
+        let (width, height) = self.distances.dimensions();
+        let mut heat_map = RgbImage::from_fn(width, height, |x, y| match self.distances[(x, y)].0 {
+            [0] => Rgb([expected[(x, y)].0.iter().map(|channel| channel / 10).sum(); 3]),
+            [distance] => Rgb([255, distance, 0]),
+        });
+        draw_boxes(&mut heat_map, &self.regions);
+        heat_map
+    }
 }
 
 /// The bounding boxes of the clusters of pixels that are not zero.
@@ -131,11 +139,10 @@ fn draw_boxes(picture: &mut RgbImage, regions: &[Region]) {
 }
 
 /// Expected, actual and difference from left to right, with the changed regions boxed.
-pub fn composite(expected: &RgbImage, actual: &RgbImage, difference: &Difference) -> RgbImage {
+pub fn composite(mut panels: [RgbImage; 3], difference: &Difference) -> RgbImage {
     const GAP: u32 = 8;
-    let mut panels = [expected.clone(), actual.clone(), difference.heat_map.clone()];
     let width = panels.iter().map(|panel| panel.width() + GAP).sum::<u32>() - GAP;
-    let mut whole = RgbImage::from_pixel(width, expected.height().max(actual.height()), Rgb([255; 3]));
+    let mut whole = RgbImage::from_pixel(width, panels[0].height().max(panels[1].height()), Rgb([255; 3]));
     let mut left = 0;
     for panel in &mut panels {
         draw_boxes(panel, &difference.regions);

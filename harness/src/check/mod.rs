@@ -13,19 +13,15 @@ use crate::{
     verdict::{Finding, Verdict},
 };
 use anyhow::Result;
-use image::RgbImage;
 use std::path::Path;
-
-/// What a failed check leaves for the report and for `accept`.
-pub enum Evidence {
-    Text { source: String, actual: Vec<u8> },
-    Frame { flip: u64, expected: Option<RgbImage>, actual: RgbImage, difference: Option<frame::Difference> },
-}
 
 #[derive(Default)]
 pub struct Judgement {
     pub findings: Vec<Finding>,
-    pub evidence: Vec<Evidence>,
+    /// The texts and flips that were there and are not their references. Their contents stay with the boot, since a
+    /// case may have hundreds.
+    pub wrong_texts: Vec<String>,
+    pub wrong_frames: Vec<u64>,
 }
 
 /// The finding for an ending that is a failure in itself.
@@ -133,7 +129,7 @@ impl Judgement {
         } else {
             return Ok(());
         }
-        self.evidence.push(Evidence::Text { source: source.to_string(), actual: actual.into_owned() });
+        self.wrong_texts.push(source.to_string());
         Ok(())
     }
 
@@ -145,20 +141,13 @@ impl Judgement {
         };
         if !wanted.file.exists() {
             self.note_missing(Verdict::WrongFrame, &wanted.file);
-            self.evidence.push(Evidence::Frame { flip, expected: None, actual, difference: None });
-            return Ok(());
-        }
-        let expected = frame::load(&wanted.file)?;
-        if let Some(difference) = frame::compare(&expected, &actual, wanted)? {
+        } else if let Some(difference) = frame::compare(&frame::load(&wanted.file)?, &actual, wanted)? {
             let account = format!("frame {flip} differs from {}: {}", wanted.file.display(), difference.summary);
             self.findings.push(Finding::new(Verdict::WrongFrame, format!("frame {flip}"), account));
-            self.evidence.push(Evidence::Frame {
-                flip,
-                expected: Some(expected),
-                actual,
-                difference: Some(difference),
-            });
+        } else {
+            return Ok(());
         }
+        self.wrong_frames.push(flip);
         Ok(())
     }
 }

@@ -67,6 +67,21 @@ fn a_failure_attaches_one_picture_with_its_regions_boxed() {
 }
 
 #[test]
+fn many_wrong_frames_need_no_more_memory_than_one() {
+    let user = drawing("");
+    for (name, level) in [("shown.png", 1), ("golden/a.png", 2)] {
+        frame::save(&RgbImage::from_pixel(1280, 720, Rgb([level; 3])), &user.path(name)).unwrap();
+    }
+    user.stand_in("build", r#"real; mkdir -p "$frames"; for n in $(seq 20); do cp shown.png "$frames/$n.png"; done"#);
+    let frames: String = (1..=20).map(|flip| format!("{flip}: golden/a.png, ")).collect();
+    user.suite(&[&format!("name: a, title: hello.elf, boots: interpreter, expect: {{ frames: {{ {frames} }} }}")]);
+    // Each boot's pictures are 160 MiB in all. The limit is the harness's alone.
+    user.script("unlimited", "#!/bin/sh\nulimit -S -d unlimited; exec ./build \"$@\"\n");
+    user.shell("ulimit -S -d 131072; cellrig run suite.yaml --emulator unlimited --jobs 1").exits(1);
+    assert_eq!(user.results().cases[0].frames.len(), 20);
+}
+
+#[test]
 fn a_tolerance_and_ignored_regions_allow_what_they_say() {
     let user = drawing(", tolerance: { levels: 2, pixels: 0.05% }, ignore: [{ x: 0, y: 0, width: 4, height: 4 }]");
     for (changes, verdict) in [
