@@ -11,8 +11,18 @@ trap 'rm -rf "$stage"' EXIT
 
 mkdir -p "$stage/$name/completions"
 install -s "$cellrig" "$stage/$name/cellrig"
-git ls-files -z README.md 'LICENSE-*' docs cases golden | xargs -0 cp --parents -t "$stage/$name"
-find cases/build -type f ! -name '*.o' ! -name '*.d' -exec cp --parents -t "$stage/$name" {} +
+git ls-files -z '*.md' 'LICENSE-*' docs cases golden ci/nightly reports/example | xargs -0 cp --parents -t "$stage/$name"
+find cases/build -name csmith -prune -o -type f ! -name '*.o' ! -name '*.d' -exec cp --parents -t "$stage/$name" {} +
+
+# The notices of what is linked in.
+install -Dm644 /usr/share/doc/llvm-22-dev/copyright "$stage/$name/notices/llvm/copyright"
+cargo tree --locked -p cellrig -e normal --prefix none --format '{p} {l}' | grep -v '^cellrig\|(\*)$' | sort -u \
+    >"$stage/$name/notices/crates.txt"
+while read -r crate version _; do
+    find "${CARGO_HOME:-$HOME/.cargo}"/registry/src/*/"$crate-${version#v}" -maxdepth 2 -type f \
+        -iregex '.*/\(licen[sc]e\|copying\|notice\)[^/]*' -exec install -Dm644 -t "$stage/$name/notices/$crate-$version" {} +
+done <"$stage/$name/notices/crates.txt"
+
 for shell in bash fish zsh; do
     "$stage/$name/cellrig" completions "$shell" >"$stage/$name/completions/cellrig.$shell"
 done
