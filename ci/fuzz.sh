@@ -26,16 +26,17 @@ small_elf() {
 }
 
 for name in "${names[@]}"; do
-    corpus=ci/fuzz/corpus/$name target=$name longest=8192
+    corpus=ci/fuzz/corpus/$name target=$name longest=8192 flags=()
     mkdir -p "$corpus"
     case $name in
     elf) target=image && small_elf "$corpus/seed" ;;
     self) target=image && fake_self >"$corpus/seed" ;;
     prx) target=image && cp cases/build/titles/plugin.bin "$corpus/seed" ;;
     sfo) cp cases/build/titles/sfo.bin "$corpus/seed" ;;
-    shader | fifo) longest=128 ;;
+    # These draw, and tracing each comparison of a pixel would take half of their time.
+    shader | fifo) longest=128 flags=(--no-trace-compares) ;;
     esac
     # Sanitizers need a nightly compiler. Overflow checks and debug assertions are on.
-    nice cargo fuzz run --fuzz-dir ci/fuzz --sanitizer none --codegen-units 16 "$target" "$corpus" -- \
+    nice cargo fuzz run --fuzz-dir ci/fuzz --sanitizer none --codegen-units 16 "${flags[@]}" "$target" "$corpus" -- \
         -max_total_time="$seconds" -len_control=0 -max_len="$longest" -timeout=60 -rss_limit_mb=2048 -print_final_stats=1
 done

@@ -15,7 +15,7 @@ use crate::{
     suite::Boot,
     text,
 };
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use std::path::PathBuf;
 
 #[derive(Debug, clap::Args)]
@@ -85,7 +85,7 @@ pub fn run(args: Args) -> Result<Status> {
         Search { args: &args, builds: &*builds, boots: prober.boots(), prober, journal, steps: Vec::new() };
     let status = search.run(&out);
     if interrupt::requested() {
-        return status.context("the same command resumes the search");
+        return status.map_err(|error| anyhow!("{error:#}; the same command resumes the search"));
     }
     search.journal.discard()?;
     status
