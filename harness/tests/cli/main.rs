@@ -21,5 +21,6 @@ mod sandbox;
 mod saved_files;
 mod shards;
 mod spu;
+mod stored;
 mod system;
 mod usage;
