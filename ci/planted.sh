@@ -30,7 +30,7 @@ compiler=emulator/jit/src/compiler.rs unit='/^fn compile_unit/'
     plant broken $compiler '$a this does not build'
     plant mended $compiler '$d'
     # A tenth of what the compile of a small title needs.
-    plant memory $compiler "${unit}a static TABLE: LazyLock<Vec<u8>> = LazyLock::new(|| vec![1; 5 << 20]); std::hint::black_box(&*TABLE);"
+    plant memory $compiler "${unit}a use std::sync::LazyLock; static TABLE: LazyLock<Vec<u8>> = LazyLock::new(|| vec![1; 5 << 20]); std::hint::black_box(&*TABLE);"
     plant harmless-3 LICENSE-MIT '$a 3'
     plant crash $compiler "${unit}a if level == Level::Baseline { std::process::abort() }"
     plant new-version .cargo/config.toml 's/FINGERPRINT = "1"/FINGERPRINT = "2"/'

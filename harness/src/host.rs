@@ -2,6 +2,7 @@
 
 use crate::units::Size;
 use serde::{Deserialize, Serialize};
+use std::sync::LazyLock;
 use sysinfo::{CpuRefreshKind, MemoryRefreshKind, RefreshKind, System};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -39,10 +40,4 @@ pub fn idle_seconds() -> Option<f64> {
 }
 
 /// The memory that was free for children when it was first asked for, within a container's limit.
-pub static MEMORY: std::sync::LazyLock<Size> = std::sync::LazyLock::new(available_memory);
-
-fn available_memory() -> Size {
-    let system = System::new_with_specifics(RefreshKind::nothing().with_memory(MemoryRefreshKind::everything()));
-    let container = system.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory.saturating_sub(limits.rss));
-    Size(system.available_memory().min(container))
-}
+pub static MEMORY: LazyLock<Size> = LazyLock::new(|| Size(cellrig_jit::free_memory()));

@@ -29,7 +29,7 @@ pub use host::host_has;
 pub use inkwell;
 pub use ir::{Convention, Ir};
 pub use link::Blob;
-pub use workers::{Workers, default_jobs};
+pub use workers::{Workers, default_jobs, free_memory};
 
 /// A failure of the host or of the recompiler. None of these is the guest's fault.
 #[derive(Clone, Debug, thiserror::Error)]

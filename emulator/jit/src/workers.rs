@@ -13,12 +13,17 @@ const MEMORY_PER_JOB: u64 = 128 << 20;
 /// LLVM recurses over a unit's expressions.
 const STACK: usize = 16 << 20;
 
-/// As many jobs as there are cores and as free memory allows, within a container's limits on both.
-pub fn default_jobs() -> usize {
+/// The bytes that are free, within a container's limit.
+pub fn free_memory() -> u64 {
     let system =
         System::new_with_specifics(RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram()));
     let in_container = system.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory.saturating_sub(limits.rss));
-    let by_memory = system.available_memory().min(in_container) / MEMORY_PER_JOB;
+    system.available_memory().min(in_container)
+}
+
+/// As many jobs as there are cores and as free memory allows, within a container's limits on both.
+pub fn default_jobs() -> usize {
+    let by_memory = free_memory() / MEMORY_PER_JOB;
     thread::available_parallelism().map_or(1, NonZero::get).min(by_memory as usize).max(1)
 }
 

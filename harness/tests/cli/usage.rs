@@ -33,6 +33,23 @@ fn the_published_schema_is_the_one_of_the_types() {
 }
 
 #[test]
+fn the_tests_that_the_manual_names_for_each_fault_exist() {
+    let root = checkout::root();
+    let sources = ["emulator", "harness"].into_iter().flat_map(|folder| cellrig::files::below(&root.join(folder)));
+    let sources: String = sources.filter_map(|file| std::fs::read_to_string(file).ok()).collect();
+    let functions = sources.split("#[test]").skip(1).filter_map(|test| test.split_once("fn ")?.1.split('(').next());
+    let cases = cellrig::suite::load(&[root.join("cases")]).unwrap();
+    let tests: Vec<String> = functions.map(str::to_owned).chain(cases.iter().map(|case| case.id())).collect();
+    let page = std::fs::read_to_string(root.join("docs/faults.md")).unwrap();
+    let cells = page.lines().filter_map(|row| row.strip_suffix("` |")?.rsplit_once("| `"));
+    let names: Vec<&str> = cells.flat_map(|(_, cell)| cell.split("`, `")).collect();
+    assert!(names.len() > 40);
+    for name in names {
+        assert!(tests.iter().any(|test| test.contains(name)), "no test is called {name}");
+    }
+}
+
+#[test]
 fn the_doctor_fails_where_no_case_could_run() {
     let user = Sandbox::new();
     user.cellrig("doctor").exits(0).says("compiled a program through LLVM");
