@@ -27,7 +27,10 @@ pub struct Snapshot(Vec<(PathBuf, Identity)>);
 
 impl Snapshot {
     pub fn of(cache: &Path) -> Self {
-        Self(files::below(cache).map(|file| (file.clone(), identity(&file))).collect())
+        // Each boot adds to a title's profile, which is no code.
+        let is_code =
+            |file: &PathBuf| !file.file_name().unwrap_or_default().as_encoded_bytes().starts_with(b"profile-");
+        Self(files::below(cache).filter(is_code).map(|file| (file.clone(), identity(&file))).collect())
     }
 
     fn files_changed(&self) -> usize {
@@ -52,7 +55,9 @@ impl Trial<'_> {
         let (before, after) = (&self.first().seen, &warm.filter(|_| self.find_damage().is_empty())?.seen);
         // A title that is stopped by the clock gets further when warm, and may meet modules that are new.
         let went_as_far = after.ending.kind == EndKind::Exited || before.counts.module_set == after.counts.module_set;
-        let compiled = if went_as_far { after.counts.modules_compiled as usize } else { 0 };
+        // A lazy boot of cellrig's leaves what it had no time for to the next.
+        let left_nothing = self.first().boot == Boot::Cold || !self.setup.emulator.abilities().compiles_apart;
+        let compiled = if went_as_far && left_nothing { after.counts.modules_compiled as usize } else { 0 };
         let account = match (compiled, self.compiled.files_changed()) {
             (0, 0) => return None,
             (0, changed) => format!("booting replaced or removed {}", text::count(changed, "cached file")),

@@ -75,7 +75,7 @@ pub struct Trial<'a> {
     pub lockstep: Option<Observation>,
     pub figures: Option<Figures>,
     pub findings: Vec<Finding>,
-    /// The cache as `compile` left it.
+    /// The cache as `compile` left it, or else the lazy boot.
     compiled: Snapshot,
     scratch: tempfile::TempDir,
     folders: AtomicUsize,
@@ -102,6 +102,9 @@ impl<'a> Trial<'a> {
         for &boot in in_order {
             if trial.is_worth_making(boot) {
                 let booted = if boot == Boot::Cold { trial.boot_cold()? } else { trial.boot(boot)? };
+                if boot == Boot::Lazy && trial.boots.is_empty() {
+                    trial.compiled = Snapshot::of(&trial.cache());
+                }
                 trial.boots.push(booted);
             }
         }

@@ -79,6 +79,16 @@ fn a_warm_boot_may_not_compile_what_was_cached() {
 }
 
 #[test]
+fn a_warm_boot_may_finish_what_a_lazy_one_left() {
+    let user = Sandbox::new();
+    // The lazy boot gets to no unit, as on a crowded machine.
+    user.stand_in("build", r#"real; if mkdir first 2>/dev/null; then rm -f "$cache"/*/ppu-*; fi"#);
+    assert!(
+        user.judged("hello.elf --emulator build --boots lazy,warm", Verdict::Pass).boots[1].counts.modules_compiled > 0
+    );
+}
+
+#[test]
 fn a_damaged_entry_is_named() {
     let user = before_the_warm_boot(r#"find "$cache" -type f -exec truncate -s -3 {} +"#);
     assert_contains(&account(&user.judged("hello.elf --emulator build", Verdict::DamagedCache)), "the warm boot");

@@ -98,6 +98,19 @@ fn nothing_is_compiled_twice_and_by_the_third_boot_nothing_at_all() {
 }
 
 #[test]
+fn what_compile_could_not_foresee_is_compiled_by_the_first_boot_however_short() {
+    // Once it has made a raw SPU, its code must be compiled to reach devices.
+    let (user, title) = (Sandbox::new(), crate::checkout::rom("kernel/mishaps.elf"));
+    user.cellrig(&format!("compile '{title}'")).exits(0);
+    let [first, second] = [(); 2].map(|()| {
+        user.cellrig(&format!("boot '{title}' --stats s -- stuck_handler")).exits(1);
+        serde_json::from_str::<Value>(&user.read("s")).unwrap()
+    });
+    assert!(first["modules_compiled"] != 0 && second["modules_compiled"] == 0);
+    assert_eq!(first["interpreted_instructions"], second["interpreted_instructions"]);
+}
+
+#[test]
 fn cold_warm_and_half_deleted_caches_give_the_same_run() {
     let spread = Spread::new();
     for half in 0..4 {

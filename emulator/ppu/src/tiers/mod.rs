@@ -46,6 +46,8 @@ pub struct Tiers {
     installed: Installed,
     heat: Heat,
     prefetched: bool,
+    /// Whether the first unit that ran was in the cache, as it is after `compile`.
+    precompiled: Option<bool>,
 }
 
 impl Tiers {
@@ -56,7 +58,7 @@ impl Tiers {
         }
         let installed = Installed::new(cpu, shared.clone(), options.code_limit, options.perf_map)?;
         let (jobs, known, heat) = (Jobs::new(cache.clone(), options.jobs), Vec::new(), Heat::default());
-        Ok(Self { shared, cache, options, known, jobs, installed, heat, prefetched: false })
+        Ok(Self { shared, cache, options, known, jobs, installed, heat, prefetched: false, precompiled: None })
     }
 
     pub fn add_code(&mut self, code: Code) -> Vec<u16> {
@@ -151,7 +153,9 @@ impl Tiers {
             return Ok(());
         }
         let job = self.unit_job(start);
-        if self.is_warm() || self.jobs.is_cached(&job) {
+        // After `compile`, the few units that it could not foresee are not left to a worker, which may not get to them.
+        let is_precompiled = *self.precompiled.get_or_insert_with(|| self.jobs.is_cached(&job));
+        if is_precompiled || self.is_warm() || self.jobs.is_cached(&job) {
             self.complete(&job)
         } else {
             self.jobs.submit(job, Urgency::Ran)
