@@ -1,5 +1,5 @@
 //! Work that the host does for the guest with no instruction to show for it, such as a library's `memset` or a
-//! year of vertical blanks. It is reckoned in instructions and counts towards their limit, so that a title of
+//! year of vertical blanks. It is reckoned in instructions and has a limit beside theirs, so that a title of
 //! a few instructions cannot keep the host busy for ever. The reckoning is the same in every engine.
 
 use crate::System;
@@ -7,8 +7,14 @@ use crate::System;
 const BYTES_PER_INSTRUCTION: u64 = 2;
 /// So much work ends a slice, so that the limit is looked at and the run can pause.
 const MOST_IN_A_SLICE: u64 = 1 << 24;
+/// However few instructions a title is allowed, it may wait for a long time and load its files.
+const ALWAYS_ALLOWED: u64 = 1_000_000_000;
 
 impl System {
+    pub(crate) fn has_worked_beyond(&self, instruction_limit: u64) -> bool {
+        self.work >= instruction_limit.max(ALWAYS_ALLOWED)
+    }
+
     /// Counts work that takes no guest time.
     pub(crate) fn count_work(&mut self, instructions: u64) {
         let before = self.work;

@@ -128,15 +128,15 @@ fn a_mishap_is_told_with_its_place_and_its_parties() {
 }
 
 #[test]
-fn work_that_takes_few_instructions_counts_towards_their_limit() {
+fn work_that_takes_few_instructions_has_the_same_limit() {
     let title = Title::open(rom("kernel/greed.elf").as_ref()).unwrap();
     for way in ["fill", "compare", "reallocate", "remap", "read", "sleep", "circle"] {
-        let (arguments, max_instructions) = (vec![way.into()], Some(2_000_000));
+        let (arguments, max_instructions) = (vec![way.into()], Some(1_000_000_000));
         let options = Options { engine: Engine::Interpreter, arguments, max_instructions, ..Options::default() };
         let mut machine = Machine::boot(&title, options, Box::new(|_| ())).unwrap();
         let outcome = machine.run_to_end().unwrap();
         assert!(matches!(outcome, Outcome::Limit { limit: Limit::Instructions, .. }), "{way}: {outcome}");
-        assert!(machine.finish().unwrap().instructions < 100_000, "{way}");
+        assert!(machine.finish().unwrap().instructions < 50_000_000, "{way}");
     }
 }
 

@@ -161,7 +161,11 @@ impl System {
     }
 
     fn instructions_left(&self) -> u64 {
-        self.options.max_instructions.map_or(u64::MAX, |limit| limit.saturating_sub(self.instructions() + self.work))
+        match self.options.max_instructions {
+            None => u64::MAX,
+            Some(limit) if self.has_worked_beyond(limit) => 0,
+            Some(limit) => limit.saturating_sub(self.instructions()),
+        }
     }
 
     fn last_cycle(&self) -> u64 {
