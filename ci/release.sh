@@ -19,8 +19,9 @@ install -Dm644 /usr/share/doc/llvm-22-dev/copyright "$stage/$name/notices/llvm/c
 cargo tree --locked -p cellrig -e normal --prefix none --format '{p} {l}' | grep -v '^cellrig\|(\*)$' | sort -u \
     >"$stage/$name/notices/crates.txt"
 while read -r crate version _; do
-    find "${CARGO_HOME:-$HOME/.cargo}"/registry/src/*/"$crate-${version#v}" -maxdepth 2 -type f \
-        -iregex '.*/\(licen[sc]e\|copying\|notice\)[^/]*' -exec install -Dm644 -t "$stage/$name/notices/$crate-$version" {} +
+    sources=("${CARGO_HOME:-$HOME/.cargo}"/registry/src/*/"$crate-${version#v}")
+    env -C "${sources[0]}" find . -maxdepth 2 -type f -iregex '.*/\(licen[sc]e\|copying\|notice\)[^/]*' \
+        -exec install -Dm644 {} "$stage/$name/notices/$crate-$version/{}" \;
 done <"$stage/$name/notices/crates.txt"
 
 for shell in bash fish zsh; do
