@@ -19,5 +19,5 @@ pub use links::{Export, Import, ImportKind, exports, import_id};
 pub use module::{CodeMap, Module, PAGE_SIZE, Parameters};
 pub use patch::Patches;
 pub use relocation::Relocation;
-pub use sfo::{Sfo, SfoValue};
+pub use sfo::{Sfo, SfoValue, before_nul};
 pub use title::{Layout, Title};

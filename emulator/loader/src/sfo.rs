@@ -127,6 +127,7 @@ impl Sfo {
     }
 }
 
-pub(crate) fn before_nul(bytes: &[u8]) -> &[u8] {
+/// The text in a field of fixed size.
+pub fn before_nul(bytes: &[u8]) -> &[u8] {
     bytes.split(|&byte| byte == 0).next().unwrap_or_default()
 }

@@ -110,7 +110,7 @@ library! { "cellSysutil", bad_pointer = BAD_VALUE;
     /// Returns 1 if the cache is as this title left it under this id, and 0 if it has been emptied.
     fn cellSysCacheMount(system, request: Ptr<CacheRequest>) -> CellResult<bool> {
         let CacheRequest { id, .. } = system.memory.get(request).map_err(|_| BAD_CACHE_ID)?;
-        let name = unpadded(&id);
+        let name = before_nul(&id);
         ensure(name.len() < id.len() && (name.is_empty() || is_plain_name(name)), BAD_CACHE_ID)?;
         system.memory.put(request, CacheRequest { id, path: padded(CACHE.as_bytes()) })?;
         let owner = [system.title.sfo.text("TITLE_ID").unwrap_or_default(), b" ", name].concat();

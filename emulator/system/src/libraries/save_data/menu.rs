@@ -23,7 +23,7 @@ pub fn under_the_cursor(system: &mut System, menu: Menu) -> CellResult<Vec<u8>> 
     ensure(menu.count <= MOST_ENTRIES, BAD_PARAMETER)?;
     let name_at = |address: Be32| system.text(Ptr::new(address.get()), NAME_SIZE);
     let entries = Ptr::<ListedSave>::new(menu.entries.get());
-    let entry = |index| Ok(unpadded(&system.memory.get(entries.at(index))?.name).to_vec());
+    let entry = |index| Ok(before_nul(&system.memory.get(entries.at(index))?.name).to_vec());
     let old: Vec<_> = (0..menu.count.get()).map(entry).collect::<CellResult<_>>()?;
     let (mut names, mut new) = (old.clone(), None);
     if menu.new_save != 0 {
